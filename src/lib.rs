@@ -1,0 +1,1 @@
+//! N-d arrays, autograd and a small nn layer.

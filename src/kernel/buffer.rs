@@ -1,0 +1,163 @@
+//! The memory behind an array. Large buffers are recycled.
+//!
+//! A training step asks for the same sizes again and again. The allocator hands large blocks
+//! back to the system, which must then map and zero every page anew; that can cost more than
+//! the arithmetic. So a dropped buffer waits on a shelf for the next request of its size.
+
+use std::any::Any;
+use std::collections::VecDeque;
+use std::ops::{Deref, DerefMut, Range};
+use std::sync::Mutex;
+
+use super::Plain;
+
+/// The most memory that waits on the shelf. The buffers that have waited longest are freed first.
+const SHELF_BYTES: usize = 256 << 20;
+/// The most buffers that wait there, which bounds the time that a search takes.
+const SHELF_BUFFERS: usize = 1024;
+/// The allocator is quick enough below this size.
+const SMALLEST_RECYCLED: usize = 4096;
+const CACHE_LINE: usize = 64;
+
+static SHELF: Mutex<Shelf> = Mutex::new(Shelf { buffers: VecDeque::new(), bytes: 0 });
+
+/// A fixed number of values, used as a slice.
+pub struct Buffer<T>(Storage<T>);
+
+enum Storage<T> {
+    /// A scalar needs no allocation of its own.
+    One([T; 1]),
+    Given(Vec<T>),
+    /// `shelve` is stored here because `Drop` cannot ask for `T: Plain`.
+    Recycled {
+        values: Vec<T>,
+        used: Range<usize>,
+        shelve: fn(Vec<T>),
+    },
+}
+
+impl<T: Plain> Buffer<T> {
+    #[inline]
+    pub fn one(value: T) -> Self {
+        Self(Storage::One([value]))
+    }
+
+    /// `len` values, valid but arbitrary: the caller overwrites them all.
+    pub fn stale(len: usize) -> Self {
+        if len == 1 {
+            return Self::one(T::default());
+        }
+        if len.saturating_mul(size_of::<T>()) < SMALLEST_RECYCLED {
+            return vec![T::default(); len].into();
+        }
+        // Round up by at most a sixteenth, so that similar sizes share buffers, and leave room
+        // to start on a cache line, so that no vector load straddles two.
+        let slack = CACHE_LINE / size_of::<T>();
+        let capacity = len.next_multiple_of(1 << len.ilog2().saturating_sub(4)) + slack;
+        let shelved = SHELF.lock().unwrap().take(capacity);
+        let values = shelved.unwrap_or_else(|| vec![T::default(); capacity]);
+        let start = values.as_ptr().align_offset(CACHE_LINE).min(slack);
+        let shelve = |values| SHELF.lock().unwrap().put(values);
+        Self(Storage::Recycled { values, used: start..start + len, shelve })
+    }
+}
+
+impl<T> From<Vec<T>> for Buffer<T> {
+    fn from(values: Vec<T>) -> Self {
+        Self(Storage::Given(values))
+    }
+}
+
+impl<T> Deref for Buffer<T> {
+    type Target = [T];
+
+    #[inline]
+    fn deref(&self) -> &[T] {
+        match &self.0 {
+            Storage::One(value) => value,
+            Storage::Given(values) => values,
+            Storage::Recycled { values, used, .. } => &values[used.clone()],
+        }
+    }
+}
+
+impl<T> DerefMut for Buffer<T> {
+    #[inline]
+    fn deref_mut(&mut self) -> &mut [T] {
+        match &mut self.0 {
+            Storage::One(value) => value,
+            Storage::Given(values) => values,
+            Storage::Recycled { values, used, .. } => &mut values[used.clone()],
+        }
+    }
+}
+
+impl<T> Drop for Buffer<T> {
+    #[inline]
+    fn drop(&mut self) {
+        if let Storage::Recycled { values, shelve, .. } = &mut self.0 {
+            shelve(std::mem::take(values));
+        }
+    }
+}
+
+struct Shelf {
+    /// Vectors of any element type, with their sizes in bytes, oldest first.
+    buffers: VecDeque<(usize, Box<dyn Any + Send>)>,
+    bytes: usize,
+}
+
+impl Shelf {
+    /// The newest vector of this type and length: it is the likeliest to be in the cache.
+    fn take<T: Plain>(&mut self, len: usize) -> Option<Vec<T>> {
+        let wanted = len.checked_mul(size_of::<T>())?;
+        let position =
+            self.buffers.iter().rposition(|(bytes, v)| *bytes == wanted && v.is::<Vec<T>>())?;
+        self.bytes -= wanted;
+        self.buffers.remove(position)?.1.downcast().ok().map(|values| *values)
+    }
+
+    fn put<T: Plain>(&mut self, values: Vec<T>) {
+        let bytes = size_of_val(&values[..]);
+        if bytes > SHELF_BYTES {
+            return;
+        }
+        self.buffers.push_back((bytes, Box::new(values)));
+        self.bytes += bytes;
+        while self.bytes > SHELF_BYTES || self.buffers.len() > SHELF_BUFFERS {
+            self.bytes -= self.buffers.pop_front().map_or(0, |(bytes, _)| bytes);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn large_buffers_start_on_a_cache_line() {
+        for len in [1024, 1025, 100_000] {
+            let buffer = Buffer::<f32>::stale(len);
+            assert_eq!((buffer.len(), buffer.as_ptr().addr() % CACHE_LINE), (len, 0));
+        }
+    }
+
+    #[test]
+    fn the_shelf_matches_type_and_length() {
+        let mut shelf = Shelf { buffers: VecDeque::new(), bytes: 0 };
+        shelf.put(vec![7u32; 3]);
+        assert_eq!(shelf.take::<f32>(3), None);
+        assert_eq!(shelf.take::<u32>(2), None);
+        assert_eq!(shelf.take::<u32>(3), Some(vec![7; 3]));
+        assert_eq!((shelf.take::<u32>(3), shelf.bytes), (None, 0));
+    }
+
+    #[test]
+    fn the_shelf_keeps_to_its_bounds() {
+        let mut shelf = Shelf { buffers: VecDeque::new(), bytes: 0 };
+        (0..5).for_each(|_| shelf.put(vec![0u8; SHELF_BYTES / 4]));
+        assert_eq!((shelf.buffers.len(), shelf.bytes), (4, SHELF_BYTES));
+        (0..2 * SHELF_BUFFERS).for_each(|_| shelf.put(vec![0u8; 1]));
+        assert_eq!((shelf.buffers.len(), shelf.bytes), (SHELF_BUFFERS, SHELF_BUFFERS));
+    }
+}

@@ -1,0 +1,29 @@
+//! The speed: slices in, slices out. A reader who is here for autograd may skip all of it.
+//!
+//! This is the only module with `unsafe`, and it knows neither `Array` nor `Float`. One rule
+//! runs through it: the order of every sum depends on the sizes alone, never on the number of
+//! threads or the width of the vector registers, so neither can change a result.
+#![allow(unsafe_code)]
+
+mod buffer;
+mod fold;
+mod loops;
+pub mod math;
+pub mod matmul;
+mod pool;
+mod settings;
+mod small_vec;
+mod transpose;
+mod window;
+
+pub use buffer::Buffer;
+pub use fold::{fold, fold_row};
+pub use loops::{fill, fill_rows, for_each, modify, update, vectorized};
+pub use settings::{simd_name, thread_count};
+pub use small_vec::SmallVec;
+pub use transpose::transpose;
+pub use window::Window;
+
+/// What the kernels ask of any value that they move about.
+pub trait Plain: Copy + Default + Send + Sync + 'static {}
+impl<T: Copy + Default + Send + Sync + 'static> Plain for T {}

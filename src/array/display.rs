@@ -1,0 +1,166 @@
+//! Printing, as NumPy does it: aligned, wrapped, and abbreviated when large.
+
+use std::fmt;
+
+use super::Array;
+use crate::element::Element;
+
+/// An array with more elements than this shows only [`EDGE`] at each end of each axis.
+const MOST_SHOWN: usize = 1000;
+const EDGE: usize = 3;
+const LINE_WIDTH: usize = 75;
+/// The most decimals shown, unless a precision such as `{:.2}` is given.
+const DECIMALS: usize = 8;
+
+impl<T: Element> fmt::Display for Array<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.is_empty() {
+            return f.write_str("[]");
+        }
+        if self.ndim() == 0 {
+            let x = self.item();
+            return if T::HAS_DECIMAL_POINT {
+                fmt::Debug::fmt(&x, f)
+            } else {
+                write!(f, "{}", plain(x, f.precision()))
+            };
+        }
+        let abbreviate = self.len() > MOST_SHOWN;
+        let mut shown = Vec::new();
+        self.collect_shown(abbreviate, &mut shown);
+        let cells = if T::HAS_DECIMAL_POINT {
+            float_cells(&shown, f.precision())
+        } else {
+            shown.iter().map(|&x| plain(x, f.precision())).collect()
+        };
+        let width = cells.iter().map(|cell| cell.chars().count()).max().unwrap_or(0);
+        let mut cells = cells.iter().map(|cell| format!("{cell:>width$}"));
+        write_nested(f, self.shape(), 0, abbreviate, &mut cells)
+    }
+}
+
+impl<T: Element> fmt::Debug for Array<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.write_labelled(f, "Array", "")
+    }
+}
+
+impl<T: Element> Array<T> {
+    /// Writes `Label(values, shape=[…]extra)`, with the rows lined up after the label.
+    pub(crate) fn write_labelled(
+        &self,
+        f: &mut fmt::Formatter<'_>,
+        label: &str,
+        extra: &str,
+    ) -> fmt::Result {
+        let values =
+            f.precision().map_or_else(|| self.to_string(), |digits| format!("{self:.digits$}"));
+        let values = values.replace("\n ", &format!("\n  {:1$}", "", label.len()));
+        write!(f, "{label}({values}, shape={:?}{extra})", self.shape())
+    }
+
+    fn collect_shown(&self, abbreviate: bool, shown: &mut Vec<T>) {
+        let Some(&len) = self.shape().first() else { return shown.push(self.item()) };
+        for i in places(len, abbreviate).into_iter().flatten() {
+            self.select(0, i).collect_shown(abbreviate, shown);
+        }
+    }
+}
+
+/// The indices shown along an axis, with `None` for the gap.
+fn places(len: usize, abbreviate: bool) -> Vec<Option<usize>> {
+    if abbreviate && len > 2 * EDGE {
+        (0..EDGE).map(Some).chain([None]).chain((len - EDGE..len).map(Some)).collect()
+    } else {
+        (0..len).map(Some).collect()
+    }
+}
+
+fn write_nested(
+    f: &mut fmt::Formatter<'_>,
+    shape: &[usize],
+    axis: usize,
+    abbreviate: bool,
+    cells: &mut dyn Iterator<Item = String>,
+) -> fmt::Result {
+    let (indent, axes_below) = (" ".repeat(axis + 1), shape.len() - axis - 1);
+    let places = places(shape[axis], abbreviate);
+    f.write_str("[")?;
+    if axes_below == 0 {
+        let words =
+            places.iter().map(|place| place.and_then(|_| cells.next()).unwrap_or("...".into()));
+        let room = LINE_WIDTH.saturating_sub(indent.len() + shape.len());
+        f.write_str(&wrap(words, room).join(&format!("\n{indent}")))?;
+    } else {
+        for (count, place) in places.into_iter().enumerate() {
+            if count > 0 {
+                write!(f, "{}{indent}", "\n".repeat(axes_below))?;
+            }
+            match place {
+                Some(_) => write_nested(f, shape, axis + 1, abbreviate, cells)?,
+                None => f.write_str("...")?,
+            }
+        }
+    }
+    f.write_str("]")
+}
+
+fn wrap(words: impl Iterator<Item = String>, room: usize) -> Vec<String> {
+    let mut lines: Vec<String> = Vec::new();
+    for word in words {
+        match lines.last_mut() {
+            Some(line) if line.chars().count() + 1 + word.chars().count() <= room => {
+                *line += &format!(" {word}")
+            }
+            full => {
+                full.into_iter().for_each(|line| line.truncate(line.trim_end().len()));
+                lines.push(word);
+            }
+        }
+    }
+    lines
+}
+
+fn plain<T: Element>(x: T, precision: Option<usize>) -> String {
+    // A precision would cut `false` short.
+    let is_word = x.to_string().chars().all(char::is_alphabetic);
+    precision.filter(|_| !is_word).map_or_else(|| x.to_string(), |digits| format!("{x:.digits$}"))
+}
+
+/// Floats, padded on the right so that their decimal points line up.
+fn float_cells<T: Element>(values: &[T], precision: Option<usize>) -> Vec<String> {
+    // Going through text keeps an f32's shortest digits: 0.1, not 0.10000000149.
+    let short: Vec<f64> =
+        values.iter().map(|x| x.to_string().parse().unwrap_or(f64::NAN)).collect();
+    let sizes = short.iter().map(|x| x.abs()).filter(|&size| size.is_finite() && size > 0.0);
+    let (least, most) =
+        sizes.fold((f64::INFINITY, 0.0f64), |(least, most), x| (least.min(x), most.max(x)));
+    let scientific = most >= 1e8 || (precision.is_none() && (least < 1e-4 || most / least > 1e3));
+
+    let decimals_of = |x: f64| {
+        let text = if scientific { format!("{x:.DECIMALS$e}") } else { format!("{x:.DECIMALS$}") };
+        let digits = text.split(['.', 'e']).nth(1).unwrap_or("").trim_end_matches('0').len();
+        if scientific {
+            digits
+        } else {
+            digits.min(x.to_string().split('.').nth(1).map_or(0, str::len))
+        }
+    };
+    let decimals = precision.or(short.iter().map(|&x| decimals_of(x)).max()).unwrap_or(0);
+    let point = |decimals: usize| if decimals == 0 && precision.is_none() { "." } else { "" };
+    let cell = |(value, &x): (&T, &f64)| {
+        if !x.is_finite() {
+            x.to_string().to_lowercase()
+        } else if scientific {
+            let text = format!("{x:.decimals$e}");
+            let (digits, exponent) = text.split_once('e').unwrap_or((&text, "0"));
+            format!("{digits}{}e{:+03}", point(decimals), exponent.parse().unwrap_or(0))
+        } else if precision.is_some() {
+            format!("{value:.decimals$}")
+        } else {
+            let own = decimals_of(x);
+            format!("{x:.own$}{}{}", point(own), " ".repeat(decimals - own))
+        }
+    };
+    values.iter().zip(&short).map(cell).collect()
+}

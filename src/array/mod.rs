@@ -1,0 +1,174 @@
+//! [`Array`]: N-dimensional arrays without gradients, like a small NumPy.
+//!
+//! An array is a flat buffer and a *layout*, which says where in the buffer each element is.
+//! Many arrays can share one buffer, and one rule keeps that safe: **writing to one array never
+//! changes another.**
+//!
+//! The traits here let one parameter take several forms, such as `0`, `-1` or `[0, 1]` for axes.
+//! They appear in signatures, but there is no need to import or implement them.
+
+mod args;
+mod arithmetic;
+mod compare;
+mod create;
+mod display;
+mod index;
+mod join;
+mod layout;
+mod map;
+mod math;
+mod matmul;
+mod random;
+mod reduce;
+mod softmax;
+mod view;
+mod walk;
+
+use std::sync::Arc;
+
+pub use args::{Axes, Int, Ints, Keepdim, Span, keepdim};
+pub(crate) use args::{Dims, Reduction, resolve_axis};
+pub use arithmetic::Operand;
+pub(crate) use index::Picks;
+pub use index::{Index, Indices};
+pub(crate) use layout::{broadcast_shapes, broadcasts_to, checked_len};
+pub(crate) use map::set_each;
+pub(crate) use math::gelu_gate;
+pub(crate) use matmul::best_multiply;
+
+use crate::element::Element;
+use crate::kernel::Buffer;
+use layout::Layout;
+use walk::Walk;
+
+/// An N-dimensional array. Cloning one is cheap: the values are shared until one side writes.
+///
+/// ```
+/// # use ndgrad::prelude::*;
+/// let a = Array::new([[1.0, 2.0, 3.0], [4.0, 5.0, 6.0]]);
+/// let centred = &a - a.mean_over(keepdim(-1));
+/// assert_eq!(centred.to_string(), "[[-1.  0.  1.]\n [-1.  0.  1.]]");
+/// ```
+///
+/// # Panics
+/// A wrong shape, axis or index is a bug in the caller, so any method panics on one, at the
+/// caller's line and with the shapes. Negative axes and indices count from the end.
+#[derive(Clone)]
+pub struct Array<T = f32> {
+    buffer: Arc<Buffer<T>>,
+    layout: Layout,
+}
+
+impl<T> Array<T> {
+    /// The size of each axis. A scalar's shape is empty.
+    pub fn shape(&self) -> &[usize] {
+        &self.layout.shape
+    }
+
+    /// How many elements of the buffer lie between neighbours along each axis.
+    pub fn strides(&self) -> &[usize] {
+        &self.layout.strides
+    }
+
+    /// The number of axes.
+    #[doc(alias = "dim", alias = "rank")]
+    pub fn ndim(&self) -> usize {
+        self.shape().len()
+    }
+
+    /// The size of one axis.
+    #[track_caller]
+    pub fn size(&self, axis: impl Int) -> usize {
+        self.shape()[resolve_axis("size", axis, self.shape())]
+    }
+
+    /// The number of elements, over all axes.
+    #[doc(alias = "numel")]
+    pub fn len(&self) -> usize {
+        self.shape().iter().product()
+    }
+
+    /// Whether some axis has size 0.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// The elements in row-major order, if they lie that way in the buffer.
+    /// After [`contiguous`](Self::contiguous) they always do.
+    pub fn as_slice(&self) -> Option<&[T]> {
+        self.layout.dense_range().map(|range| &self.buffer[range])
+    }
+}
+
+impl<T: Element> Array<T> {
+    pub(crate) fn from_buffer(buffer: Buffer<T>, shape: &[usize]) -> Self {
+        debug_assert_eq!(buffer.len(), shape.iter().product());
+        Self { buffer: Arc::new(buffer), layout: Layout::dense(shape) }
+    }
+
+    /// The same buffer, seen another way.
+    fn view(&self, layout: Layout) -> Self {
+        Self { buffer: Arc::clone(&self.buffer), layout }
+    }
+
+    /// The elements of an array that is known to be contiguous.
+    pub(crate) fn values(&self) -> &[T] {
+        self.as_slice().expect("the array is contiguous")
+    }
+
+    /// Whether writing to this array could change nothing else. A buffer of its own is not
+    /// enough: in a broadcast view, many elements are one and the same.
+    fn is_writable(&mut self) -> bool {
+        self.as_slice().is_some() && Arc::get_mut(&mut self.buffer).is_some()
+    }
+
+    /// The elements in row-major order, to write to. They are copied first if they are shared or
+    /// out of order. Every write goes through here, which is why views are safe.
+    pub fn as_mut_slice(&mut self) -> &mut [T] {
+        if !self.is_writable() {
+            *self = self.copy();
+        }
+        let range = self.layout.dense_range().expect("a writable array is dense");
+        &mut Arc::get_mut(&mut self.buffer).expect("a writable array is unique")[range]
+    }
+
+    /// The elements in row-major order.
+    pub fn iter(&self) -> impl Iterator<Item = T> {
+        let runs = Walk::new(self.shape(), [&self.layout]).runs(0..self.len());
+        runs.flat_map(move |run| (0..run.len).map(move |i| self.buffer[run.position(0, i)]))
+    }
+
+    /// A copy of the elements in row-major order.
+    pub fn to_vec(&self) -> Vec<T> {
+        self.contiguous().values().to_vec()
+    }
+
+    /// The only element.
+    #[track_caller]
+    pub fn item(&self) -> T {
+        let (shape, len) = (self.shape(), self.len());
+        assert!(len == 1, "item: shape {shape:?} holds {len} elements, not one");
+        self.buffer[self.layout.offset]
+    }
+
+    /// One element, given an index for every axis.
+    #[track_caller]
+    pub fn get(&self, index: impl Ints) -> T {
+        self.buffer[self.layout.position("get", &index.ints())]
+    }
+
+    /// Changes one element, of this array alone.
+    ///
+    /// ```
+    /// # use ndgrad::prelude::*;
+    /// let a = Array::zeros([2, 2]);
+    /// let mut view = a.t();
+    /// view.set([0, -1], 5.0);
+    /// assert_eq!((view.get([0, 1]), a.get([1, 0])), (5.0, 0.0));
+    /// ```
+    #[track_caller]
+    pub fn set(&mut self, index: impl Ints, value: T) {
+        let position = Layout::dense(self.shape()).position("set", &index.ints());
+        self.as_mut_slice()[position] = value;
+    }
+}

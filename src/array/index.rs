@@ -1,9 +1,7 @@
 //! Indexing by arrays of indices. Unlike a view, this copies, and may pick an element twice.
 //!
 //! `getitem`, `take` and `gather` differ only in how they work out *which* elements to pick.
-//! Each makes a [`Picks`]; one loop copies those out, and one adds a gradient back in.
-
-use std::ops::Add;
+//! Each makes a [`Picks`]; one loop then copies those out.
 
 use super::args::resolve_index;
 use super::layout::{Layout, broadcast_shapes, checked_len};
@@ -78,7 +76,7 @@ impl<A: Index, B: Index, C: Index> Indices for (A, B, C) {
 
 /// A choice of `rows` along the middle axis of an array that is seen as `[outer, len, inner]`.
 pub struct Picks {
-    pub rows: Array<usize>,
+    rows: Array<usize>,
     sizes: [usize; 3],
     out_shape: Dims,
 }
@@ -136,9 +134,17 @@ impl Picks {
 
     /// Where the `i`th picked row starts in the dense source.
     #[inline]
-    fn source_of(&self, i: usize, rows: &[usize]) -> usize {
+    fn row_start(&self, i: usize, rows: &[usize]) -> usize {
         let [_, len, inner] = self.sizes;
         (i / rows.len() * len + rows[i % rows.len()]) * inner
+    }
+
+    /// For each element of the result in turn, its row-major position in the source.
+    pub fn positions(&self) -> impl Iterator<Item = usize> {
+        let (rows, [outer, _, inner]) = (self.rows.values(), self.sizes);
+        (0..outer * rows.len())
+            .map(|i| self.row_start(i, rows))
+            .flat_map(move |start| start..start + inner)
     }
 }
 
@@ -188,24 +194,8 @@ impl<T: Element> Array<T> {
             (self.contiguous(), picks.rows.values(), picks.sizes);
         let source = source.values();
         let out = kernel::fill_rows([outer * rows.len(), inner], inner, |i, out| {
-            out.copy_from_slice(&source[picks.source_of(i, rows)..][..inner]);
+            out.copy_from_slice(&source[picks.row_start(i, rows)..][..inner]);
         });
         Self::from_buffer(out, &picks.out_shape)
-    }
-}
-
-impl<T: Element + Add<Output = T>> Array<T> {
-    /// The reverse of [`pick`](Self::pick): zeros of `shape`, with each element *added* to the
-    /// place that it was picked from.
-    pub(crate) fn scatter_add(&self, picks: &Picks, shape: &[usize]) -> Self {
-        let (picked, rows, [_, _, inner]) = (self.contiguous(), picks.rows.values(), picks.sizes);
-        let mut out = Self::from_elem(shape, T::default());
-        let totals = out.as_mut_slice();
-        for (i, row) in picked.values().chunks(inner.max(1)).enumerate() {
-            for (total, &x) in totals[picks.source_of(i, rows)..].iter_mut().zip(row) {
-                *total = *total + x;
-            }
-        }
-        out
     }
 }

@@ -31,7 +31,7 @@ pub(crate) use args::{Dims, Reduction, resolve_axis};
 pub use arithmetic::Operand;
 pub(crate) use index::Picks;
 pub use index::{Index, Indices};
-pub(crate) use layout::{broadcast_shapes, broadcasts_to, checked_len};
+pub(crate) use layout::{broadcasts_to, checked_len};
 pub(crate) use map::set_each;
 pub(crate) use math::gelu_gate;
 pub(crate) use matmul::best_multiply;

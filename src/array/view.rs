@@ -57,18 +57,23 @@ impl<T: Element> Array<T> {
     /// Reorders the axes: axis `i` of the result is axis `axes[i]` of this array.
     #[track_caller]
     pub fn permute(&self, axes: impl Ints) -> Self {
-        let (given, shape) = (axes.ints(), self.shape());
-        assert!(
-            given.len() == shape.len(),
-            "permute: axes {given:?} must name every axis of shape {shape:?}"
-        );
-        let axes = resolve_axes("permute", &given, shape);
+        let (axes, shape) = (self.permutation(axes), self.shape());
         let reorder = |values: &[usize]| axes.iter().map(|&axis| values[axis]).collect();
         self.view(Layout {
             shape: reorder(shape),
             strides: reorder(self.strides()),
             offset: self.layout.offset,
         })
+    }
+
+    #[track_caller]
+    pub(crate) fn permutation(&self, axes: impl Ints) -> Dims {
+        let (given, shape) = (axes.ints(), self.shape());
+        assert!(
+            given.len() == shape.len(),
+            "permute: axes {given:?} must name every axis of shape {shape:?}"
+        );
+        resolve_axes("permute", &given, shape)
     }
 
     /// Swaps two axes.
@@ -190,14 +195,5 @@ impl<T: Element> Array<T> {
         let len = self.shape()[resolve_axis("split", axis, self.shape())];
         assert!(size > 0, "split: cannot cut shape {:?} into pieces of size 0", self.shape());
         (0..len.max(1)).step_by(size).map(move |start| start..start.saturating_add(size))
-    }
-
-    /// Undoes `permute(axes)`: sends each axis back to where it came from.
-    pub(crate) fn unpermute(&self, axes: &[usize]) -> Self {
-        let mut inverse = Dims::from(axes);
-        for (new, &old) in axes.iter().enumerate() {
-            inverse[old] = new;
-        }
-        self.permute(&inverse[..])
     }
 }

@@ -5,6 +5,7 @@
 //! threads or the width of the vector registers, so neither can change a result.
 #![allow(unsafe_code)]
 
+mod address_map;
 mod buffer;
 mod fold;
 mod loops;
@@ -16,6 +17,7 @@ mod small_vec;
 mod transpose;
 mod window;
 
+pub use address_map::{AddressMap, AddressSet};
 pub use buffer::Buffer;
 pub use fold::{fold, fold_row};
 pub use loops::{fill, fill_rows, for_each, modify, update, vectorized};

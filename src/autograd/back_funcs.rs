@@ -1,0 +1,99 @@
+//! Step 4: an op's backward functions, one for each argument position.
+//!
+//! In Python this is one global table, `BACK_FUNCS[op, position]`. Rust has no generic statics
+//! and no dependable identity for functions, so each op brings its own row of that table.
+
+use std::marker::PhantomData;
+
+use super::Tensor;
+use crate::array::Array;
+
+/// A backward function: from `(grad_out, out, args)`, the gradient of one argument.
+pub type BackFn<T> = dyn Fn(&Array<T>, &Array<T>, &[&Array<T>]) -> Array<T> + Send + Sync;
+
+/// The backward function for each argument position of one op.
+///
+/// `Args` is the type of the argument list that the functions cover, and is always inferred.
+/// It makes [`unary`](Self::unary) on an op of two arguments a compile error:
+///
+/// ```compile_fail,E0308
+/// # use ndgrad::{autograd::*, ops::*};
+/// let (a, b) = (Tensor::new(1.0), Tensor::new(2.0));
+/// wrap_forward_fn("add", [&a, &b], &[], a.array() + b.array(), BackFuncs::unary(log_back));
+/// ```
+#[doc(alias = "BACK_FUNCS", alias = "BackwardFuncLookup")]
+pub struct BackFuncs<T = f32, Args = ()> {
+    by_position: Vec<Option<Box<BackFn<T>>>>,
+    pub(super) differentiable: bool,
+    covers: PhantomData<Args>,
+}
+
+impl<T, Args> BackFuncs<T, Args> {
+    /// An empty table, to [`add`](Self::add) to. This suits an op with any number of arguments.
+    pub fn new() -> Self {
+        Self { by_position: Vec::new(), differentiable: true, covers: PhantomData }
+    }
+
+    /// For an op that passes no gradient back, such as rounding. Its result is a constant.
+    pub fn not_differentiable() -> Self {
+        Self { differentiable: false, ..Self::new() }
+    }
+
+    /// Sets the backward function for the argument at `position`.
+    #[doc(alias = "add_back_func")]
+    pub fn add(
+        &mut self,
+        position: usize,
+        back: impl Fn(&Array<T>, &Array<T>, &[&Array<T>]) -> Array<T> + Send + Sync + 'static,
+    ) {
+        if self.by_position.len() <= position {
+            self.by_position.resize_with(position + 1, || None);
+        }
+        self.by_position[position] = Some(Box::new(back));
+    }
+
+    /// The backward function for the argument at `position`, if it has one.
+    #[doc(alias = "get_back_func")]
+    pub fn get(&self, position: usize) -> Option<&BackFn<T>> {
+        self.by_position.get(position)?.as_deref()
+    }
+
+    pub(super) fn for_any_args(self) -> BackFuncs<T> {
+        BackFuncs {
+            by_position: self.by_position,
+            differentiable: self.differentiable,
+            covers: PhantomData,
+        }
+    }
+}
+
+impl<T> BackFuncs<T, [&Tensor<T>; 1]> {
+    /// For an op of one argument: `back(grad_out, out, x)`.
+    pub fn unary(
+        back: impl Fn(&Array<T>, &Array<T>, &Array<T>) -> Array<T> + Send + Sync + 'static,
+    ) -> Self {
+        let mut table = Self::new();
+        table.add(0, move |grad_out, out, args| back(grad_out, out, args[0]));
+        table
+    }
+}
+
+impl<T> BackFuncs<T, [&Tensor<T>; 2]> {
+    /// For an op of two arguments: `back0(grad_out, out, x, y)` gives the gradient of `x`, and
+    /// `back1` that of `y`.
+    pub fn binary(
+        back0: impl Fn(&Array<T>, &Array<T>, &Array<T>, &Array<T>) -> Array<T> + Send + Sync + 'static,
+        back1: impl Fn(&Array<T>, &Array<T>, &Array<T>, &Array<T>) -> Array<T> + Send + Sync + 'static,
+    ) -> Self {
+        let mut table = Self::new();
+        table.add(0, move |grad_out, out, args| back0(grad_out, out, args[0], args[1]));
+        table.add(1, move |grad_out, out, args| back1(grad_out, out, args[0], args[1]));
+        table
+    }
+}
+
+impl<T, Args> Default for BackFuncs<T, Args> {
+    fn default() -> Self {
+        Self::new()
+    }
+}

@@ -1,0 +1,92 @@
+//! Step 8: the backward pass.
+
+use super::{Event, Recipe, Tensor, notify};
+use crate::array::Array;
+use crate::float::Float;
+use crate::kernel::{AddressMap, AddressSet};
+
+/// `end_node` and every tensor behind it that needs a gradient: each once, and each after all of
+/// its parents.
+///
+/// This is a depth-first search with a stack of its own, since a graph can be far deeper than
+/// the call stack.
+#[doc(alias = "sorted_computational_graph")]
+pub fn topological_sort<T: Float>(end_node: &Tensor<T>) -> Vec<&Tensor<T>> {
+    enum Visit {
+        Enter,
+        Leave,
+    }
+    let (mut order, mut entered) = (Vec::new(), AddressSet::default());
+    let mut stack = vec![(Visit::Enter, end_node)];
+    while let Some((visit, tensor)) = stack.pop() {
+        match visit {
+            Visit::Enter if entered.insert(tensor.id()) => {
+                // The parents go on top, so they are all in the order before we come to leave.
+                stack.push((Visit::Leave, tensor));
+                let parents = tensor.recipe().into_iter().flat_map(Recipe::parents);
+                stack.extend(parents.map(|(_, parent)| (Visit::Enter, parent)));
+            }
+            Visit::Enter => {}
+            Visit::Leave => order.push(tensor),
+        }
+    }
+    order
+}
+
+/// Sends `end_grad`, the gradient of `end_node`, back through the graph, and adds what arrives at
+/// each leaf to its [`grad`](Tensor::grad). The graph is left as it was.
+///
+/// # Panics
+/// If `end_node` is a constant, or `end_grad` has another shape.
+#[doc(alias = "vjp")]
+#[track_caller]
+pub fn backprop<T: Float>(end_node: &Tensor<T>, end_grad: Array<T>) {
+    end_node.node_for("backward", &end_grad);
+    // The gradient so far of each tensor that we have reached but not yet passed.
+    let mut pending = AddressMap::default();
+    pending.insert(end_node.id(), end_grad);
+
+    // In this order, all the users of a tensor come before it, so its gradient is complete.
+    for tensor in topological_sort(end_node).into_iter().rev() {
+        let grad_out = pending.remove(&tensor.id()).expect("a user of this tensor came first");
+        notify(|| Event::Backward { tensor: tensor.clone(), grad_out: grad_out.clone() });
+        if tensor.keeps_grad() {
+            tensor.accumulate_grad(grad_out.clone());
+        }
+        let Some(recipe) = tensor.recipe() else { continue };
+        for (position, parent) in recipe.parents() {
+            let mut grad = recipe.grad_of(position, &grad_out, tensor.array());
+            notify(|| Event::ToParent { position, parent: parent.clone(), grad: grad.clone() });
+            // A tensor that was used twice affects the end by two paths, and the effects add.
+            if let Some(earlier) = pending.remove(&parent.id()) {
+                grad = earlier + grad;
+                notify(|| Event::PathsMeet { parent: parent.clone(), total: grad.clone() });
+            }
+            pending.insert(parent.id(), grad);
+        }
+    }
+}
+
+impl<T: Float> Tensor<T> {
+    /// Adds d(self)/d(leaf) to the gradient of every leaf behind this scalar. Calling it again
+    /// adds the same again.
+    ///
+    /// # Panics
+    /// If this tensor is a constant, or does not hold exactly one element.
+    #[track_caller]
+    pub fn backward(&self) {
+        assert!(
+            self.array().len() == 1,
+            "backward: shape {:?} is not a scalar; reduce it with `.mean()` or `.sum()`, or give its \
+             gradient to `backward_with`",
+            self.shape()
+        );
+        backprop(self, self.array().ones_like());
+    }
+
+    /// [`backward`](Self::backward) for a tensor of any shape, given its gradient: see [`backprop`].
+    #[track_caller]
+    pub fn backward_with(&self, grad: &Array<T>) {
+        backprop(self, grad.clone());
+    }
+}

@@ -1,0 +1,60 @@
+//! Indexing by integers and by arrays of them.
+
+use super::common::*;
+use crate::array::{Index, Indices, Picks, resolve_axis};
+use crate::autograd::Kwargs;
+
+impl<T: Float> Tensor<T> {
+    /// Python's `x[i, j, …]`; see [`Array::getitem`].
+    ///
+    /// ```
+    /// # use ndgrad::prelude::*;
+    /// let x = Tensor::new([5.0, 6.0, 7.0]).requires_grad();
+    /// x.getitem(Array::from([2, 0, 2])).sum().backward();
+    /// assert_eq!(x.grad().unwrap().to_vec(), [1.0, 0.0, 2.0]);
+    /// ```
+    #[doc(alias = "index")]
+    #[track_caller]
+    pub fn getitem(&self, indices: impl Indices) -> Self {
+        self.pick("getitem", &[], Picks::getitem(self.shape(), indices))
+    }
+
+    /// NumPy's `take`: picks along `axis`, which is replaced by the shape of `index`.
+    #[doc(alias = "index_select")]
+    #[track_caller]
+    pub fn take(&self, axis: impl Int, index: impl Index) -> Self {
+        self.pick("take", &[("axis", &axis.int())], Picks::take(self.shape(), axis, index))
+    }
+
+    /// One element for each in `index`. For `axis` 1, `out[i, j] = self[i, index[i, j]]`.
+    #[track_caller]
+    pub fn gather(&self, axis: impl Int, index: &Array<usize>) -> Self {
+        self.pick("gather", &[("axis", &axis.int())], Picks::gather(self.shape(), axis, index))
+    }
+
+    #[track_caller]
+    fn pick(&self, func: &'static str, kwargs: Kwargs, picks: Picks) -> Self {
+        let out = self.array().pick(&picks);
+        let back = BackFuncs::unary(move |grad_out, _, x| getitem_back(grad_out, x, &picks));
+        wrap_forward_fn(func, [self], kwargs, out, back)
+    }
+
+    /// Reverses `axis`.
+    #[track_caller]
+    pub fn flip(&self, axis: impl Int) -> Self {
+        let axis = resolve_axis("flip", axis, self.shape());
+        let back = BackFuncs::unary(move |grad_out, _, _| grad_out.flip(axis));
+        wrap_forward_fn("flip", [self], &[("axis", &axis)], self.array().flip(axis), back)
+    }
+}
+
+/// Each gradient goes back to the element that was picked. One that was picked twice was used
+/// twice, so the gradients must add, not overwrite.
+fn getitem_back<T: Float>(grad_out: &Array<T>, x: &Array<T>, picks: &Picks) -> Array<T> {
+    let (mut grad, grad_out) = (x.zeros_like(), grad_out.contiguous());
+    let totals = grad.as_mut_slice();
+    for (position, &incoming) in picks.positions().zip(grad_out.values()) {
+        totals[position] = totals[position] + incoming;
+    }
+    grad
+}

@@ -1,0 +1,41 @@
+//! Joining tensors together.
+
+use super::common::*;
+
+impl<T: Float> Tensor<T> {
+    /// Joins tensors end to end along `axis`. They must agree on every other axis.
+    #[doc(alias = "cat", alias = "concatenate")]
+    #[track_caller]
+    pub fn concat(parts: impl IntoIterator<Item: AsRef<Self>>, axis: impl Int) -> Self {
+        let (parts, axis) = (Vec::from_iter(parts), axis.int());
+        let parts = Vec::from_iter(parts.iter().map(AsRef::as_ref));
+        let out = Array::concat(parts.iter().map(|part| part.array()), axis);
+        // Each part's gradient is its own stretch of `grad_out`.
+        let (mut back, mut start) = (BackFuncs::new(), 0);
+        for (position, part) in parts.iter().enumerate() {
+            let end = start + part.size(axis);
+            back.add(position, move |grad_out, _, _| grad_out.slice(axis, start..end));
+            start = end;
+        }
+        wrap_forward_fn("concat", parts, &[("axis", &axis)], out, back)
+    }
+
+    /// Joins tensors of one shape along a new axis, which is `axis` of the result.
+    #[track_caller]
+    pub fn stack(parts: impl IntoIterator<Item: AsRef<Self>>, axis: impl Int) -> Self {
+        let (parts, axis) = (Vec::from_iter(parts), axis.int());
+        let parts = Vec::from_iter(parts.iter().map(AsRef::as_ref));
+        let out = Array::stack(parts.iter().map(|part| part.array()), axis);
+        let mut back = BackFuncs::new();
+        for position in 0..parts.len() {
+            back.add(position, move |grad_out, _, _| grad_out.select(axis, position));
+        }
+        wrap_forward_fn("stack", parts, &[("axis", &axis)], out, back)
+    }
+}
+
+impl<T> AsRef<Tensor<T>> for Tensor<T> {
+    fn as_ref(&self) -> &Self {
+        self
+    }
+}

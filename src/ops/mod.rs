@@ -1,0 +1,37 @@
+//! The differentiable operations: each op's forward beside its backward functions.
+//!
+//! The ops themselves are methods of [`Tensor`](crate::Tensor), and functions in [`nn`](crate::nn).
+//! This module exports the backward functions of step 1, for your own ops and for working by hand.
+//!
+//! A backward function takes plain arrays, `(grad_out, out, args…)`, where `grad_out` is the
+//! gradient of the final scalar with respect to the op's result `out`. It returns the gradient
+//! with respect to one argument, in that argument's shape.
+
+mod activation;
+mod arithmetic;
+mod broadcast;
+pub(crate) mod conv;
+mod create;
+mod einsum;
+mod index;
+mod join;
+pub(crate) mod loss;
+mod math;
+pub(crate) mod matmul;
+pub(crate) mod pool;
+mod reduce;
+mod select;
+mod softmax;
+mod view;
+
+pub use arithmetic::{multiply_back0, multiply_back1};
+pub use broadcast::unbroadcast;
+pub use math::log_back;
+
+/// What every file here needs.
+mod common {
+    pub use super::unbroadcast;
+    pub use crate::array::{Array, Axes, Int, Ints, Operand, keepdim};
+    pub use crate::autograd::{BackFuncs, Tensor, wrap_forward_fn};
+    pub use crate::float::Float;
+}

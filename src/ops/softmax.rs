@@ -1,0 +1,66 @@
+//! Softmax and its relatives. Built from `exp`, `sum` and `log`, they would overflow.
+
+use super::common::*;
+use crate::array::{Reduction, resolve_axis};
+
+impl<T: Float> Tensor<T> {
+    /// eˣ / Σeˣ along `axis`: scores turned into probabilities.
+    #[track_caller]
+    pub fn softmax(&self, axis: impl Int) -> Self {
+        let axis = resolve_axis("softmax", axis, self.shape());
+        let back = BackFuncs::unary(move |grad_out, out, _| softmax_back(grad_out, out, axis));
+        wrap_forward_fn("softmax", [self], &[("axis", &axis)], self.array().softmax(axis), back)
+    }
+}
+
+/// ∂pᵢ/∂xⱼ = pᵢ(δᵢⱼ − pⱼ). Weighted by the gradients gᵢ and summed over i, that is pⱼ(gⱼ − Σ gᵢpᵢ).
+fn softmax_back<T: Float>(grad_out: &Array<T>, out: &Array<T>, axis: usize) -> Array<T> {
+    let expected = (grad_out * out).sum_over(keepdim(axis));
+    (grad_out - expected) * out
+}
+
+impl<T: Float> Tensor<T> {
+    /// The logarithm of [`softmax`](Self::softmax), finite even where a probability rounds to zero.
+    #[track_caller]
+    pub fn log_softmax(&self, axis: impl Int) -> Self {
+        let axis = resolve_axis("log_softmax", axis, self.shape());
+        let back = BackFuncs::unary(move |grad_out, out, _| log_softmax_back(grad_out, out, axis));
+        wrap_forward_fn(
+            "log_softmax",
+            [self],
+            &[("axis", &axis)],
+            self.array().log_softmax(axis),
+            back,
+        )
+    }
+}
+
+/// outᵢ = xᵢ − ln Σeˣ, so ∂outᵢ/∂xⱼ = δᵢⱼ − pⱼ, and the gradient is gⱼ − pⱼ·Σ gᵢ.
+fn log_softmax_back<T: Float>(grad_out: &Array<T>, out: &Array<T>, axis: usize) -> Array<T> {
+    grad_out - out.exp() * grad_out.sum_over(keepdim(axis))
+}
+
+impl<T: Float> Tensor<T> {
+    /// ln Σeˣ of all elements, as a 0-d tensor.
+    #[track_caller]
+    pub fn logsumexp(&self) -> Self {
+        self.logsumexp_over(..)
+    }
+
+    /// ln Σeˣ along `axes`, without overflow.
+    #[track_caller]
+    pub fn logsumexp_over(&self, axes: impl Axes) -> Self {
+        let axes = axes.resolve("logsumexp", self.shape());
+        self.reduction("logsumexp", &axes, self.array().logsumexp_over(&axes), logsumexp_back)
+    }
+}
+
+/// ∂/∂xⱼ ln Σeˣ = eˣʲ / Σeˣ = e^(xⱼ − out): the softmax.
+fn logsumexp_back<T: Float>(
+    grad_out: &Array<T>,
+    out: &Array<T>,
+    x: &Array<T>,
+    _axes: &Reduction,
+) -> Array<T> {
+    (x - out).exp() * grad_out
+}

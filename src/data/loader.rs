@@ -1,0 +1,87 @@
+//! Step 11: cutting a data set into batches.
+
+use crate::array::Array;
+use crate::element::Element;
+use crate::rng::Rng;
+
+/// Serves inputs and their targets in batches. The first axis of both counts the examples.
+///
+/// ```
+/// # use ndgrad::prelude::*;
+/// let loader = DataLoader::new(Array::zeros([10, 3]), Array::from(0..10), 4);
+/// let mut rng = Rng::new(0);
+/// let sizes: Vec<usize> = loader.shuffled(&mut rng).map(|(_inputs, labels)| labels.len()).collect();
+/// assert_eq!(sizes, [4, 4, 2]);
+/// ```
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct DataLoader<X: Element = f32, Y: Element = usize> {
+    inputs: Array<X>,
+    targets: Array<Y>,
+    batch_size: usize,
+    drop_last: bool,
+}
+
+impl<X: Element, Y: Element> DataLoader<X, Y> {
+    /// A loader whose last batch holds whatever is left over.
+    ///
+    /// # Panics
+    /// If the two arrays hold different numbers of examples, or `batch_size` is 0.
+    #[track_caller]
+    pub fn new(inputs: Array<X>, targets: Array<Y>, batch_size: usize) -> Self {
+        let (x, y) = (inputs.shape(), targets.shape());
+        assert!(
+            !x.is_empty() && x.first() == y.first(),
+            "DataLoader: inputs of shape {x:?} and targets of shape {y:?} must have the same first axis"
+        );
+        assert!(batch_size > 0, "DataLoader: the batch size must be at least 1");
+        Self {
+            inputs: inputs.contiguous(),
+            targets: targets.contiguous(),
+            batch_size,
+            drop_last: false,
+        }
+    }
+
+    /// Leaves out a last batch that would be smaller than the others.
+    pub fn drop_last(self) -> Self {
+        Self { drop_last: true, ..self }
+    }
+
+    /// The number of batches in one pass.
+    pub fn len(&self) -> usize {
+        let examples = self.inputs.size(0);
+        if self.drop_last { examples / self.batch_size } else { examples.div_ceil(self.batch_size) }
+    }
+
+    /// Whether a pass has no batches.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// One pass over the examples, in their stored order.
+    pub fn iter(&self) -> impl Iterator<Item = (Array<X>, Array<Y>)> {
+        self.batches((0..self.inputs.size(0)).collect())
+    }
+
+    /// One pass over the examples, in an order drawn from `rng`. Call it again for each epoch.
+    pub fn shuffled<'a>(
+        &'a self,
+        rng: &mut Rng,
+    ) -> impl Iterator<Item = (Array<X>, Array<Y>)> + use<'a, X, Y> {
+        let mut order: Vec<usize> = (0..self.inputs.size(0)).collect();
+        rng.shuffle(&mut order);
+        self.batches(order)
+    }
+
+    fn batches(&self, order: Vec<usize>) -> impl Iterator<Item = (Array<X>, Array<Y>)> {
+        (0..self.len()).map(move |index| self.batch(&order, index))
+    }
+
+    /// Batch number `index`, when the examples are taken in this `order`.
+    fn batch(&self, order: &[usize], index: usize) -> (Array<X>, Array<Y>) {
+        let rest = &order[index * self.batch_size..];
+        let rows = Array::from(&rest[..self.batch_size.min(rest.len())]);
+        (self.inputs.getitem(&rows), self.targets.getitem(&rows))
+    }
+}

@@ -1,0 +1,5 @@
+//! Data sets, and the loader that cuts them into batches.
+
+mod loader;
+
+pub use loader::DataLoader;

@@ -1,0 +1,111 @@
+//! Step 10: the linear layer, and a stack of them.
+
+use super::common::*;
+use super::{Relu, init, linear};
+
+/// `x · weightᵀ + bias`, along the last axis of `x`. Any axes before it are a batch.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Linear<T: Float = f32> {
+    /// Of shape `[outputs, inputs]`. To share it, assign a clone of another layer's.
+    pub weight: Parameter<T>,
+    /// Of shape `[outputs]`.
+    pub bias: Option<Parameter<T>>,
+}
+
+impl Linear {
+    /// A layer whose weight and bias are uniform within ±1/√inputs.
+    #[track_caller]
+    pub fn new(inputs: usize, outputs: usize, rng: &mut Rng) -> Self {
+        let weight = init::default_for(inputs, [outputs, inputs], rng);
+        Self { weight, bias: Some(init::default_for(inputs, outputs, rng)) }
+    }
+}
+
+impl<T: Float> Linear<T> {
+    /// Removes the bias.
+    #[must_use]
+    pub fn without_bias(self) -> Self {
+        Self { bias: None, ..self }
+    }
+
+    /// A separate copy in another float type.
+    pub fn cast<U: Float>(&self) -> Linear<U> {
+        Linear { weight: self.weight.cast(), bias: self.bias.as_ref().map(Parameter::cast) }
+    }
+}
+
+impl<T: Float> Module<T> for Linear<T> {
+    fn forward(&self, x: &Tensor<T>) -> Tensor<T> {
+        linear(x, &self.weight.tensor(), self.bias.as_ref().map(Parameter::tensor).as_ref())
+    }
+
+    fn parameters(&self) -> Parameters<T> {
+        Parameters::new().parameter("weight", &self.weight).parameter("bias", &self.bias)
+    }
+
+    fn describe(&self) -> String {
+        let weight = self.weight.array();
+        format!("Linear({} → {})", weight.size(-1), weight.size(0))
+    }
+}
+
+/// A multi-layer perceptron: linear layers with a ReLU between each two.
+///
+/// ```
+/// # use ndgrad::prelude::*;
+/// let model = Mlp::new([784, 64, 10], &mut Rng::new(0));
+/// assert_eq!(model.to_string(), "\
+/// Mlp: 50,890 parameters
+/// ├─ (0) Linear(784 → 64): 50,240 parameters
+/// ├─ (1) Relu
+/// └─ (2) Linear(64 → 10): 650 parameters");
+/// ```
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Mlp<T: Float = f32> {
+    /// The linear layers, first to last.
+    pub layers: Vec<Linear<T>>,
+}
+
+impl Mlp {
+    /// A network with these widths, from the input's to the output's.
+    ///
+    /// # Panics
+    /// If there are fewer than two.
+    #[track_caller]
+    pub fn new(sizes: impl AsRef<[usize]>, rng: &mut Rng) -> Self {
+        let sizes = sizes.as_ref();
+        assert!(sizes.len() >= 2, "Mlp: sizes {sizes:?} must give at least an input and an output");
+        Self { layers: sizes.windows(2).map(|pair| Linear::new(pair[0], pair[1], rng)).collect() }
+    }
+}
+
+impl<T: Float> Mlp<T> {
+    /// A separate copy in another float type.
+    pub fn cast<U: Float>(&self) -> Mlp<U> {
+        Mlp { layers: self.layers.iter().map(Linear::cast).collect() }
+    }
+}
+
+impl<T: Float> Module<T> for Mlp<T> {
+    fn forward(&self, x: &Tensor<T>) -> Tensor<T> {
+        let mut x = x.clone();
+        for (i, layer) in self.layers.iter().enumerate() {
+            x = layer.forward(&if i == 0 { x } else { x.relu() });
+        }
+        x
+    }
+
+    /// Numbered as the same `Sequential` would be in PyTorch: the linear layers are 0, 2, 4 and so on.
+    fn parameters(&self) -> Parameters<T> {
+        let mut list = Parameters::new();
+        for (i, layer) in self.layers.iter().enumerate() {
+            if i > 0 {
+                list = list.child(&(2 * i - 1).to_string(), &Relu);
+            }
+            list = list.child(&(2 * i).to_string(), layer);
+        }
+        list
+    }
+}

@@ -1,0 +1,98 @@
+//! Step 10: what a layer or a model is.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+use super::common::*;
+
+/// A function with parameters: a layer, or a whole model.
+///
+/// ```
+/// # use ndgrad::prelude::*;
+/// struct Residual {
+///     layer: Linear,
+///     gain: Parameter,
+/// }
+///
+/// impl Module for Residual {
+///     fn forward(&self, x: &Tensor) -> Tensor {
+///         x + self.layer.forward(x).relu() * &self.gain
+///     }
+///     fn parameters(&self) -> Parameters {
+///         Parameters::new().parameter("gain", &self.gain).child("layer", &self.layer)
+///     }
+/// }
+///
+/// let layer = Linear::new(4, 4, &mut Rng::new(0));
+/// let model = Residual { layer, gain: Parameter::new(Array::new(0.1)) };
+/// assert_eq!(model.parameters().names(), ["gain", "layer.weight", "layer.bias"]);
+/// ```
+///
+/// A model that takes token numbers is a `Module<f32, Array<usize>>`.
+pub trait Module<T: Float = f32, Input = Tensor<T>> {
+    /// Computes the output.
+    #[track_caller]
+    fn forward(&self, x: &Input) -> Tensor<T>;
+
+    /// Lists every parameter and every module within this one. What is left out is not trained,
+    /// saved or switched to eval mode; that is why there is no empty default.
+    fn parameters(&self) -> Parameters<T>;
+
+    /// One line for [`summary`](Self::summary). The default is the name of the type.
+    fn describe(&self) -> String {
+        let path = std::any::type_name::<Self>().split('<').next().unwrap_or_default();
+        path.rsplit("::").next().unwrap_or_default().into()
+    }
+
+    /// The model as a tree, with the number of values in each part's parameters.
+    /// The built-in layers also print this with `{}`.
+    fn summary(&self) -> String {
+        self.parameters().tree(&self.describe())
+    }
+
+    /// Puts every layer in training mode, in which it starts.
+    fn train(&self) {
+        self.parameters().set_training(true);
+    }
+
+    /// Puts every layer in eval mode: dropout stops, and batch norm uses its running statistics.
+    /// Gradients are still recorded; that is up to [`NoGrad`](crate::NoGrad).
+    fn eval(&self) {
+        self.parameters().set_training(false);
+    }
+}
+
+impl<T: Float, Input, M: Module<T, Input> + ?Sized> Module<T, Input> for Box<M> {
+    fn forward(&self, x: &Input) -> Tensor<T> {
+        M::forward(self, x)
+    }
+    fn parameters(&self) -> Parameters<T> {
+        M::parameters(self)
+    }
+    fn describe(&self) -> String {
+        M::describe(self)
+    }
+}
+
+/// The training switch of a layer that acts differently in eval mode. List it with
+/// [`Parameters::mode`], and [`Module::train`] and [`Module::eval`] will set it.
+#[derive(Clone, Debug, Default)]
+pub struct Mode {
+    eval: Arc<AtomicBool>,
+}
+
+impl Mode {
+    /// A switch in training mode.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Whether the layer is in training mode.
+    pub fn is_training(&self) -> bool {
+        !self.eval.load(Relaxed)
+    }
+
+    pub(super) fn set_training(&self, training: bool) {
+        self.eval.store(!training, Relaxed);
+    }
+}

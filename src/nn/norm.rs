@@ -1,0 +1,225 @@
+//! Normalisation: shift and scale to mean 0 and variance 1, then by a learned weight and bias.
+//!
+//! Layer norm takes its statistics over each example's features; batch norm takes them over the
+//! batch, for each channel.
+
+use std::sync::atomic::Ordering::Relaxed;
+
+use super::common::*;
+use super::{Counter, Entry, Mode};
+use crate::array::keepdim;
+
+/// (x − mean) / √(variance + eps) along `axes`.
+#[track_caller]
+fn standardize<T: Float>(x: &Tensor<T>, axes: &[usize], eps: f64) -> Tensor<T> {
+    let centred = x - x.mean_over(keepdim(axes));
+    let variance = (&centred * &centred).mean_over(keepdim(axes));
+    centred * (1.0 / (variance + eps).sqrt())
+}
+
+/// Normalises over the last axes of `x`, which must have the shape of `weight` and `bias`.
+#[track_caller]
+pub fn layer_norm<T: Float>(
+    x: &Tensor<T>,
+    weight: &Tensor<T>,
+    bias: &Tensor<T>,
+    eps: f64,
+) -> Tensor<T> {
+    assert!(
+        x.shape().ends_with(weight.shape()) && weight.shape() == bias.shape(),
+        "layer_norm: input shape {:?} must end with the shape of both weight {:?} and bias {:?}",
+        x.shape(),
+        weight.shape(),
+        bias.shape()
+    );
+    standardize(x, &Vec::from_iter(x.ndim() - weight.ndim()..x.ndim()), eps) * weight + bias
+}
+
+/// Normalises each channel of `x`, `[batch, channels, …]`, by the statistics of this batch.
+/// `weight` and `bias` have shape `[channels]`.
+///
+/// # Panics
+/// If the shapes do not fit, or each channel has only one value.
+#[track_caller]
+pub fn batch_norm<T: Float>(
+    x: &Tensor<T>,
+    weight: &Tensor<T>,
+    bias: &Tensor<T>,
+    eps: f64,
+) -> Tensor<T> {
+    let (weight, bias) = (per_channel(weight, x), per_channel(bias, x));
+    assert!(
+        values_per_channel(x) > 1,
+        "batch_norm: shape {:?} has too few values in each channel for a variance; use a larger batch, or eval mode",
+        x.shape()
+    );
+    standardize(x, &all_but_channels(x), eps) * weight + bias
+}
+
+/// Shapes `[channels]` so that it broadcasts along axis 1 of `x`.
+#[track_caller]
+fn per_channel<T: Float>(values: &Tensor<T>, x: &Tensor<T>) -> Tensor<T> {
+    assert!(
+        x.shape().get(1..2) == Some(values.shape()),
+        "batch_norm: shapes {:?} and {:?} must be [batch, channels, …] and [channels]",
+        x.shape(),
+        values.shape()
+    );
+    values.reshape([values.shape(), &vec![1; x.ndim() - 2]].concat())
+}
+
+fn all_but_channels<T>(x: &Tensor<T>) -> Vec<usize> {
+    (0..x.ndim()).filter(|&axis| axis != 1).collect()
+}
+
+fn values_per_channel<T>(x: &Tensor<T>) -> usize {
+    all_but_channels(x).iter().map(|&axis| x.size(axis)).product()
+}
+
+/// [`layer_norm`] as a layer.
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct LayerNorm<T: Float = f32> {
+    /// The scale, at first all ones.
+    pub weight: Parameter<T>,
+    /// The shift, at first all zeros.
+    pub bias: Parameter<T>,
+    eps: f64,
+}
+
+impl LayerNorm {
+    /// Normalises over last axes of this shape: usually one number, the width.
+    #[track_caller]
+    pub fn new(shape: impl Ints) -> Self {
+        let ones = Array::ones(shape);
+        Self { bias: Parameter::new(ones.zeros_like()), weight: Parameter::new(ones), eps: 1e-5 }
+    }
+}
+
+impl<T: Float> LayerNorm<T> {
+    /// Sets what is added to the variance. The default is 1e-5.
+    pub fn eps(self, eps: f64) -> Self {
+        Self { eps, ..self }
+    }
+
+    /// A separate copy in another float type.
+    pub fn cast<U: Float>(&self) -> LayerNorm<U> {
+        LayerNorm { weight: self.weight.cast(), bias: self.bias.cast(), eps: self.eps }
+    }
+}
+
+impl<T: Float> Module<T> for LayerNorm<T> {
+    fn forward(&self, x: &Tensor<T>) -> Tensor<T> {
+        layer_norm(x, &self.weight.tensor(), &self.bias.tensor(), self.eps)
+    }
+
+    fn parameters(&self) -> Parameters<T> {
+        Parameters::new().parameter("weight", &self.weight).parameter("bias", &self.bias)
+    }
+
+    fn describe(&self) -> String {
+        format!("LayerNorm({:?})", self.weight.shape())
+    }
+}
+
+/// [`batch_norm`] as a layer, for inputs of shape `[batch, channels, …]`. Training keeps running
+/// statistics, and eval mode uses them in place of the batch's.
+#[doc(alias = "BatchNorm1d", alias = "BatchNorm2d")]
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct BatchNorm<T: Float = f32> {
+    /// The scale of each channel, at first 1.
+    pub weight: Parameter<T>,
+    /// The shift of each channel, at first 0.
+    pub bias: Parameter<T>,
+    /// A moving average of the batches' means.
+    pub running_mean: Parameter<T>,
+    /// A moving average of the batches' sample variances, which divide by n − 1.
+    pub running_var: Parameter<T>,
+    batches: Counter,
+    momentum: f64,
+    eps: f64,
+    mode: Mode,
+}
+
+impl BatchNorm {
+    /// A layer for this many channels.
+    #[track_caller]
+    pub fn new(channels: usize) -> Self {
+        Self {
+            weight: Parameter::new(Array::ones(channels)),
+            bias: Parameter::new(Array::zeros(channels)),
+            running_mean: Parameter::frozen(Array::zeros(channels)),
+            running_var: Parameter::frozen(Array::ones(channels)),
+            batches: Counter::default(),
+            momentum: 0.1,
+            eps: 1e-5,
+            mode: Mode::new(),
+        }
+    }
+}
+
+impl<T: Float> BatchNorm<T> {
+    /// Sets the weight of each new batch in the running statistics. The default is 0.1.
+    pub fn momentum(self, momentum: f64) -> Self {
+        Self { momentum, ..self }
+    }
+
+    /// Sets what is added to the variance. The default is 1e-5.
+    pub fn eps(self, eps: f64) -> Self {
+        Self { eps, ..self }
+    }
+
+    /// A separate copy in another float type.
+    pub fn cast<U: Float>(&self) -> BatchNorm<U> {
+        let mode = Mode::new();
+        mode.set_training(self.mode.is_training());
+        BatchNorm {
+            weight: self.weight.cast(),
+            bias: self.bias.cast(),
+            running_mean: self.running_mean.cast(),
+            running_var: self.running_var.cast(),
+            batches: Counter::new(self.batches.load(Relaxed).into()),
+            momentum: self.momentum,
+            eps: self.eps,
+            mode,
+        }
+    }
+
+    fn remember_statistics_of(&self, x: &Tensor<T>) {
+        let axes = all_but_channels(x);
+        let (mean, variance) = (x.array().mean_over(&axes), x.array().var_over(&axes, 1));
+        for (running, new) in [(&self.running_mean, mean), (&self.running_var, variance)] {
+            running.set(running.array() * (1.0 - self.momentum) + new * self.momentum);
+        }
+        self.batches.fetch_add(1, Relaxed);
+    }
+}
+
+impl<T: Float> Module<T> for BatchNorm<T> {
+    fn forward(&self, x: &Tensor<T>) -> Tensor<T> {
+        let (weight, bias) = (self.weight.tensor(), self.bias.tensor());
+        if self.mode.is_training() {
+            let out = batch_norm(x, &weight, &bias, self.eps);
+            self.remember_statistics_of(x);
+            return out;
+        }
+        let scale = weight / (self.running_var.array() + self.eps).sqrt();
+        (x - per_channel(&self.running_mean.tensor(), x)) * per_channel(&scale, x)
+            + per_channel(&bias, x)
+    }
+
+    fn parameters(&self) -> Parameters<T> {
+        Parameters::new()
+            .parameter("weight", &self.weight)
+            .parameter("bias", &self.bias)
+            .buffer("running_mean", &self.running_mean)
+            .buffer("running_var", &self.running_var)
+            .entry("num_batches_tracked", Entry::Counter(self.batches.clone()))
+            .mode(&self.mode)
+    }
+
+    fn describe(&self) -> String {
+        format!("BatchNorm({})", self.weight.array().len())
+    }
+}

@@ -1,0 +1,81 @@
+//! Layers one after another.
+
+use std::fmt;
+
+use super::common::*;
+
+type Boxed<T, Input> = Box<dyn Module<T, Input> + Send + Sync>;
+
+/// Layers of any types, each fed the output of the one before. They are named `0`, `1` and so on.
+/// The first decides the type of the input, so it may be an [`Embedding`](super::Embedding).
+///
+/// ```
+/// # use ndgrad::prelude::*;
+/// let model = Sequential::new(Flatten).then(Linear::new(6, 4, &mut Rng::new(0))).then(Relu);
+/// assert_eq!(model.forward(&Tensor::ones([5, 2, 3])).shape(), [5, 4]);
+/// assert_eq!(model.parameters().names(), ["1.weight", "1.bias"]);
+/// ```
+#[must_use]
+pub struct Sequential<T: Float = f32, Input = Tensor<T>> {
+    first: Boxed<T, Input>,
+    rest: Vec<Boxed<T, Tensor<T>>>,
+}
+
+impl<T: Float, Input> Sequential<T, Input> {
+    /// Starts with this layer.
+    pub fn new(first: impl Module<T, Input> + Send + Sync + 'static) -> Self {
+        Self { first: Box::new(first), rest: Vec::new() }
+    }
+
+    /// Adds a layer at the end.
+    pub fn then(mut self, layer: impl Module<T> + Send + Sync + 'static) -> Self {
+        self.rest.push(Box::new(layer));
+        self
+    }
+}
+
+impl<T: Float, Input> Module<T, Input> for Sequential<T, Input> {
+    fn forward(&self, x: &Input) -> Tensor<T> {
+        self.rest.forward(&self.first.forward(x))
+    }
+
+    fn parameters(&self) -> Parameters<T> {
+        numbered(Parameters::new().child("0", &self.first), 1, &self.rest)
+    }
+}
+
+/// A `Vec` of layers of one type, such as a transformer's blocks, runs them in order.
+impl<T: Float, M: Module<T>> Module<T> for Vec<M> {
+    fn forward(&self, x: &Tensor<T>) -> Tensor<T> {
+        // Not a `fold`: inside a closure, a shape error would name this line and not the caller's.
+        let mut x = x.clone();
+        for layer in self {
+            x = layer.forward(&x);
+        }
+        x
+    }
+
+    fn parameters(&self) -> Parameters<T> {
+        numbered(Parameters::new(), 0, self)
+    }
+}
+
+fn numbered<T: Float>(
+    list: Parameters<T>,
+    first: usize,
+    layers: &[impl Module<T>],
+) -> Parameters<T> {
+    layers.iter().zip(first..).fold(list, |list, (layer, i)| list.child(&i.to_string(), layer))
+}
+
+impl<T: Float, Input> fmt::Display for Sequential<T, Input> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.summary())
+    }
+}
+
+impl<T: Float, Input> fmt::Debug for Sequential<T, Input> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}

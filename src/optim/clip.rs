@@ -1,0 +1,28 @@
+//! Limiting the size of a step.
+
+use super::checked;
+use crate::float::Float;
+use crate::nn::Parameters;
+
+/// Takes all the gradients as one long vector and, if it is longer than `max_norm`, scales it
+/// down to that length. Its direction is kept. Returns the length that it had.
+///
+/// # Panics
+/// If `max_norm` is negative or not finite.
+#[track_caller]
+pub fn clip_grad_norm<T: Float>(parameters: &Parameters<T>, max_norm: f64) -> f64 {
+    let with_grad = |(_, parameter): (_, crate::nn::Parameter<T>)| {
+        Some((parameter.tensor(), parameter.grad()?))
+    };
+    let grads: Vec<_> = parameters.iter().filter_map(with_grad).collect();
+    let norm = grads
+        .iter()
+        .fold(0.0, |total, (_, grad)| total + (grad * grad).sum().item().to_f64())
+        .sqrt();
+    // The small term is PyTorch's, and spares us a division by zero.
+    let scale = checked("largest norm", max_norm) / (norm + 1e-6);
+    if scale < 1.0 {
+        grads.into_iter().for_each(|(tensor, grad)| tensor.set_grad(grad * scale));
+    }
+    norm
+}

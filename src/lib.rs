@@ -7,6 +7,7 @@ mod dual;
 mod element;
 mod float;
 pub mod forward_mode;
+pub mod io;
 mod kernel;
 pub mod nn;
 pub mod ops;

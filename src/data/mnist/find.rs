@@ -1,0 +1,221 @@
+//! Finds the files of a data set, as a download or a library has left them.
+
+use std::collections::{BTreeMap, HashSet, VecDeque};
+use std::fs;
+use std::io::{self, ErrorKind};
+use std::path::{Path, PathBuf};
+
+use super::name::{Name, Purpose, Role};
+use super::read::square;
+use crate::io::error::{in_file, invalid};
+use crate::io::{Error, Result, csv, idx, source};
+
+const MAX_DEPTH: usize = 4;
+/// Where the search gives up, should it be pointed at a home folder.
+const MAX_ENTRIES: usize = 20_000;
+
+/// Each file is given as the list of its copies. IDX files come as images, then labels.
+pub(super) enum Files {
+    Idx { train: [Vec<PathBuf>; 2], test: Option<[Vec<PathBuf>; 2]> },
+    Csv { train: Vec<PathBuf>, test: Option<Vec<PathBuf>> },
+}
+
+/// Finds the one data set in a folder, or the data set to which a file belongs.
+pub(super) fn data_set(path: &Path) -> Result<Files> {
+    let kind = in_file(path, || fs::metadata(path))?.file_type();
+    let chosen = (!kind.is_dir()).then_some(path);
+    let root = if chosen.is_some() { home(path) } else { path };
+    let mut sets = BTreeMap::<_, Vec<Candidate>>::new();
+    for file in in_file(root, || walk(root, chosen.is_some()))? {
+        if let Some(candidate) = Candidate::new(file, root, chosen) {
+            let key =
+                (candidate.home.clone(), candidate.name.set.clone(), candidate.role == Role::Table);
+            sets.entry(key).or_default().push(candidate);
+        }
+    }
+
+    // Stray files lose to a set with more of these merits, of which the first count for most.
+    let merits = |set: &[Candidate]| {
+        let any = |test: &dyn Fn(&Candidate) -> bool| set.iter().any(test);
+        [
+            any(&|file| file.is_chosen),
+            any(&|file| file.is_sound),
+            any(&|file| file.name.purpose.is_some()),
+            any(&|file| file.purpose() == Purpose::Train),
+            any(&|file| file.home == root),
+        ]
+    };
+    let best = sets.values().map(|set| merits(set)).max();
+    let sets: Vec<_> = sets.values().filter(|set| Some(merits(set)) == best).collect();
+    match sets[..] {
+        _ if chosen.is_some() && best.is_none_or(|[is_chosen, ..]| !is_chosen) => {
+            if kind.is_file() {
+                in_file(path, || source::open(path))?; // This may say what the file is instead.
+            }
+            Err(Error::new(path, invalid("this is neither a folder nor a file of a data set")))
+        }
+        [set] => files(set),
+        [] => Err(not_found(
+            path,
+            "no data set is here; expected IDX files such as train-images-idx3-ubyte.gz, or a CSV \
+             file such as mnist_train.csv, and not inside a zip or tar archive",
+        )),
+        _ => {
+            let example = |set: &[Candidate]| {
+                let file = set.iter().min_by_key(|f| (f.purpose() == Purpose::Test, !f.is_sound));
+                file.map_or(String::new(), |file| file.path.display().to_string())
+            };
+            let list = sets.iter().map(|set| example(set)).collect::<Vec<_>>().join(", ");
+            let cause =
+                format!("{} data sets are here; choose one by its path: {list}", sets.len());
+            Err(Error::new(path, invalid(cause)))
+        }
+    }
+}
+
+fn not_found(path: &Path, cause: impl Into<String>) -> Error {
+    Error::new(path, io::Error::new(ErrorKind::NotFound, cause.into()))
+}
+
+/// The folder of the data set that a file is part of. It may be above a `train/`, or a folder
+/// that an unpacker has named after the file.
+fn home(file: &Path) -> &Path {
+    let folder = file.parent().unwrap_or(file);
+    let (name, outer) = (Name::of(file), Name::of(folder));
+    let agrees = name.purpose == outer.purpose && (outer.set.is_empty() || outer.set == name.set);
+    let is_wrapper = outer.purpose.is_some() && (name.purpose.is_none() || agrees);
+    if is_wrapper { folder.parent().unwrap_or(folder) } else { folder }
+}
+
+/// The visible files under `root`, nearest first.
+fn walk(root: &Path, wrappers_only: bool) -> io::Result<Vec<PathBuf>> {
+    let (mut files, mut seen, mut budget) = (Vec::new(), HashSet::new(), MAX_ENTRIES);
+    let mut folders = VecDeque::from([(root.to_owned(), 0)]);
+    while let Some((folder, depth)) = folders.pop_front() {
+        let here = folder.join("."); // The parent of a bare file name is the empty path.
+        let entries = match fs::read_dir(&here) {
+            Err(error) if depth == 0 => return Err(error),
+            Ok(entries) if seen.insert(here.canonicalize().unwrap_or(here)) => entries,
+            _ => continue, // Unreadable, or reached before through a link.
+        };
+        let mut names: Vec<_> =
+            entries.flatten().take(budget).map(|entry| entry.file_name()).collect();
+        budget -= names.len();
+        names.sort();
+        for name in names.iter().filter(|name| !name.as_encoded_bytes().starts_with(b".")) {
+            let path = folder.join(name);
+            match fs::metadata(&path) {
+                Ok(entry) if entry.is_dir() => {
+                    if depth < MAX_DEPTH && (!wrappers_only || Name::of(&path).purpose.is_some()) {
+                        folders.push_back((path, depth + 1));
+                    }
+                }
+                Ok(entry) if !entry.is_file() => {} // Opening a pipe could wait for ever.
+                _ => files.push(path),
+            }
+        }
+    }
+    Ok(files)
+}
+
+/// A file that is, or is meant to be, part of a data set.
+struct Candidate {
+    path: PathBuf,
+    home: PathBuf,
+    name: Name,
+    role: Role,
+    /// Whether its contents show its role. If not, its name does, and reading it will say more.
+    is_sound: bool,
+    is_chosen: bool,
+}
+
+impl Candidate {
+    fn new(path: PathBuf, root: &Path, chosen: Option<&Path>) -> Option<Self> {
+        let home =
+            Some(home(&path)).filter(|home| home.starts_with(root)).unwrap_or(root).to_owned();
+        let mut name = Name::of(&path);
+        if let Some(wrapper) = path.parent().filter(|&folder| folder != home).map(Name::of) {
+            if name.purpose.is_none() {
+                (name.set, name.variant, name.purpose) = (wrapper.set, name.set, wrapper.purpose);
+            }
+            name.variant += &wrapper.variant;
+            name.role = name.role.or(wrapper.role);
+        }
+        let is_chosen = chosen == Some(&path);
+        let is_expected = is_chosen || name.purpose.is_some();
+        let shown = role_shown(&path, is_expected || name.role == Some(Role::Table));
+        let role = shown.or(name.role.filter(|_| is_expected))?;
+        Some(Self { path, home, name, role, is_sound: shown.is_some(), is_chosen })
+    }
+
+    fn purpose(&self) -> Purpose {
+        self.name.purpose.unwrap_or(Purpose::Train)
+    }
+}
+
+/// What the start of a file shows it to be.
+fn role_shown(path: &Path, may_be_table: bool) -> Option<Role> {
+    if let Ok(file) = idx::Reader::new(source::open(path).ok()?) {
+        return match file.shape[..] {
+            [_] | [_, 1 | 8] => Some(Role::Labels),
+            [_, pixels] => square(pixels).map(|_| Role::Images),
+            [_, _, _] | [_, _, _, _] => Some(Role::Images),
+            _ => None,
+        };
+    }
+    let table = may_be_table.then(|| csv::Reader::new(source::open(path)?))?.ok()?;
+    // A narrow table is more likely to be a log of training than pictures.
+    let [side, _] = square(table.columns() - 1).or(square(table.columns()))?;
+    (side >= 4).then_some(Role::Table)
+}
+
+/// Sorts the files of one data set by what they are for.
+fn files(set: &[Candidate]) -> Result<Files> {
+    let find = |purpose, role| copies(set, purpose, role);
+    let need = |purpose, role| find(purpose, role)?.ok_or_else(|| missing(set, purpose, role));
+    if set[0].role == Role::Table {
+        let train = need(Purpose::Train, Role::Table)?;
+        return Ok(Files::Csv { train, test: find(Purpose::Test, Role::Table)? });
+    }
+    let pair = |purpose| Ok([need(purpose, Role::Images)?, need(purpose, Role::Labels)?]);
+    let train = pair(Purpose::Train)?;
+    let has_test = set.iter().any(|file| file.purpose() == Purpose::Test);
+    Ok(Files::Idx { train, test: has_test.then(|| pair(Purpose::Test)).transpose()? })
+}
+
+/// The copies of one file of a data set, the likeliest first.
+fn copies(set: &[Candidate], purpose: Purpose, role: Role) -> Result<Option<Vec<PathBuf>>> {
+    let mut found: Vec<_> =
+        set.iter().filter(|f| f.purpose() == purpose && f.role == role).collect();
+    found.sort_by_key(|file| (!file.is_chosen, !file.is_sound, !file.name.variant.is_empty()));
+    let Some(&first) = found.first() else { return Ok(None) };
+    if first.is_chosen {
+        return Ok(Some(vec![first.path.clone()]));
+    }
+    // `train.csv` is the real thing beside `train_small.csv`, but two variants are a choice.
+    let (copies, others): (Vec<_>, Vec<_>) =
+        found.into_iter().partition(|file| file.name.variant == first.name.variant);
+    if let Some(other) = others.iter().find(|file| file.is_sound && !first.name.variant.is_empty())
+    {
+        let cause = format!("{} could be meant instead; move one away", other.path.display());
+        return Err(Error::new(&first.path, invalid(cause)));
+    }
+    Ok(Some(copies.iter().map(|file| file.path.clone()).collect()))
+}
+
+/// Names a missing file as it would usually be named.
+fn missing(set: &[Candidate], purpose: Purpose, role: Role) -> Error {
+    let Candidate { home, name, .. } = &set[0];
+    let prefix = if name.set.is_empty() { String::new() } else { format!("{}-", name.set) };
+    let (word, use_) = match purpose {
+        Purpose::Train => ("train", "training"),
+        Purpose::Test => (if prefix.is_empty() { "t10k" } else { "test" }, "test"),
+    };
+    let (ending, what) = match role {
+        Role::Images => ("-images-idx3-ubyte", "images"),
+        Role::Labels => ("-labels-idx1-ubyte", "labels"),
+        Role::Table => (".csv", "examples"),
+    };
+    let cause = format!("the {use_} {what} are missing, under this or any similar name");
+    not_found(&home.join(format!("{prefix}{word}{ending}")), cause)
+}

@@ -1,0 +1,225 @@
+//! Turns IDX and CSV files into pictures of bytes and their labels.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use super::Split;
+use crate::array::Array;
+use crate::io::error::{in_file, refuse};
+use crate::io::limits::make_room;
+use crate::io::number::Dtype;
+use crate::io::source::Source;
+use crate::io::{Result, csv, idx};
+
+/// The highest label sizes a model's last layer, so a corrupt one must not get through.
+const MAX_CLASSES: usize = 10_000;
+
+pub(super) struct Pictures {
+    pixels: Vec<u8>,
+    /// Rows and columns, neither of them zero.
+    size: [usize; 2],
+}
+
+pub(super) fn idx_pictures(input: Source) -> io::Result<Pictures> {
+    let mut file = idx::Reader::new(input)?;
+    let size = match file.shape[..] {
+        [_, 1, rows, columns] | [_, rows, columns, 1] | [_, rows, columns] => Some([rows, columns]),
+        [_, pixels] => square(pixels),
+        _ => None,
+    };
+    let Some(size) = size.filter(|_| file.values.count > 0) else {
+        refuse!("the shape {:?} holds no pictures; [n, rows, columns] is expected", file.shape);
+    };
+    let (mut pixels, total) = (Pixels::default(), file.values.count);
+    if file.values.dtype == Dtype::U8 {
+        pixels.bytes = file.read()?;
+        pixels.has_bright = pixels.bytes.iter().any(|&pixel| pixel > 1);
+        if !pixels.has_bright {
+            pixels.bytes.iter_mut().for_each(|pixel| *pixel *= 255);
+        }
+    } else {
+        file.read_batches(|batch: &[f32]| {
+            make_room(&mut pixels.bytes, batch.len(), total)?;
+            batch.iter().try_for_each(|&value| pixels.push(value))
+        })?;
+    }
+    Ok(Pictures { pixels: pixels.bytes, size })
+}
+
+pub(super) fn idx_labels(input: Source) -> io::Result<Vec<usize>> {
+    let mut file = idx::Reader::new(input)?;
+    // After the class, QMNIST says who wrote the digit and where it came from.
+    let ([_] | [_, 1 | 8]) = file.shape[..] else {
+        refuse!("the shape {:?} is not that of labels; [n] or [n, 8] is expected", file.shape);
+    };
+    let (total, step) = (file.shape[0], file.shape.get(1).copied().unwrap_or(1));
+    let (mut labels, mut seen) = (Vec::new(), 0..);
+    file.read_batches(|batch: &[f64]| {
+        for (&value, _) in batch.iter().zip(&mut seen).filter(|(_, i)| i % step == 0) {
+            make_room(&mut labels, 1, total)?;
+            labels.push(label(value)?);
+        }
+        Ok(())
+    })?;
+    Ok(labels)
+}
+
+/// Reads a picture from each row. The labels are `None` if the table has none.
+pub(super) fn csv(input: Source) -> io::Result<(Pictures, Option<Vec<usize>>)> {
+    let mut table = csv::Reader::new(input)?;
+    let columns = table.columns();
+    let is_one_of = |name: Option<&String>, words: &[&str]| {
+        name.is_some_and(|name| words.contains(&&*name.to_lowercase()))
+    };
+    let (size, pixel_columns, label_column) = match (square(columns - 1), square(columns)) {
+        (Some(size), _) if is_one_of(table.names().last(), &["label", "class", "target"]) => {
+            (size, 0..columns - 1, Some(columns - 1))
+        }
+        (Some(size), _) if is_one_of(table.names().first(), &["id", "imageid", "index", ""]) => {
+            (size, 1..columns, None)
+        }
+        (Some(size), _) => (size, 1..columns, Some(0)),
+        (None, Some(size)) => (size, 0..columns, None),
+        (None, None) => {
+            refuse!("a row of {columns} cells is not a label and the pixels of a square picture")
+        }
+    };
+    let (mut pixels, mut labels, mut row) = (Pixels::default(), Vec::new(), Vec::<f64>::new());
+    while let Some(line) = table.read_row(&mut row)? {
+        make_room(&mut pixels.bytes, pixel_columns.len(), usize::MAX)?;
+        for column in pixel_columns.clone() {
+            pixels.push(row[column] as f32).map_err(|cause| csv::at(line, column + 1, cause))?;
+        }
+        if let Some(column) = label_column {
+            make_room(&mut labels, 1, usize::MAX)?;
+            labels.push(label(row[column]).map_err(|cause| csv::at(line, column + 1, cause))?);
+        }
+        row.clear();
+    }
+    // The corner of a picture is blank, so this is what a table with its labels last looks like.
+    if labels.len() >= 10 && labels.iter().all(|&label| label == 0) {
+        refuse!("every label is 0; the label must be the first cell of its row");
+    }
+    pixels.bytes.shrink_to_fit();
+    Ok((Pictures { pixels: pixels.bytes, size }, label_column.map(|_| labels)))
+}
+
+/// The size of a square picture with so many pixels.
+pub(super) fn square(pixels: usize) -> Option<[usize; 2]> {
+    let side = pixels.isqrt();
+    (side > 0 && side * side == pixels).then_some([side, side])
+}
+
+fn label(value: f64) -> io::Result<usize> {
+    if value.fract() != 0.0 || !(0.0..MAX_CLASSES as f64).contains(&value) {
+        refuse!("the label {value} is not a whole number from 0 to {}", MAX_CLASSES - 1);
+    }
+    Ok(value as usize)
+}
+
+/// Stores pixels as bytes before it is known whether full ink is 1 or 255.
+#[derive(Default)]
+struct Pixels {
+    bytes: Vec<u8>,
+    /// Whether a value above 1 has been seen. Until then, values are scaled up.
+    has_bright: bool,
+    has_fraction: bool,
+}
+
+impl Pixels {
+    fn push(&mut self, value: f32) -> io::Result<()> {
+        if value > 1.0 && !self.has_bright {
+            self.has_bright = true;
+            self.bytes.iter_mut().for_each(|pixel| *pixel /= 255);
+        }
+        self.has_fraction |= f32::from(value as u8) != value;
+        if !(0.0..=255.0).contains(&value) || self.has_bright && self.has_fraction {
+            refuse!(
+                "pixels must be whole numbers from 0 to 255, or all lie between 0 and 1, \
+                 and {value} breaks that"
+            );
+        }
+        self.bytes.push(if self.has_bright { value } else { value * 255.0 + 0.5 } as u8);
+        Ok(())
+    }
+}
+
+/// One or more pictures, with a label each.
+pub(super) struct Examples {
+    pictures: Pictures,
+    pub(super) labels: Vec<usize>,
+    /// Where the pictures came from.
+    path: PathBuf,
+}
+
+impl Examples {
+    pub(super) fn new(pictures: Pictures, labels: Vec<usize>, path: &Path) -> io::Result<Self> {
+        let count = pictures.pixels.len() / (pictures.size[0] * pictures.size[1]);
+        if labels.len() != count {
+            refuse!(
+                "there are {} labels for the {count} images of {}",
+                labels.len(),
+                path.display()
+            );
+        }
+        Ok(Self { pictures, labels, path: path.to_owned() })
+    }
+
+    /// Checks that one model could take both these pictures and the others.
+    pub(super) fn matching(self, other: &Self) -> Result<Self> {
+        let ([a, b], [c, d]) = (self.pictures.size, other.pictures.size);
+        in_file(&self.path.clone(), || {
+            if [a, b] != [c, d] {
+                refuse!(
+                    "the images are {a}×{b}, but those of {} are {c}×{d}",
+                    other.path.display()
+                );
+            }
+            Ok(self)
+        })
+    }
+
+    /// Moves a fifth of the examples out.
+    pub(super) fn hold_out(&mut self) -> Result<Self> {
+        let (count, size) = (self.labels.len(), self.pictures.size);
+        in_file(&self.path, || match count {
+            1 => refuse!("one example is too few to both train and test on"),
+            _ => Ok(()),
+        })?;
+        // The last fifth of sorted examples would be classes that training had never seen.
+        let is_sorted = count >= 5 && self.labels.is_sorted();
+        let is_held =
+            |i: usize| if is_sorted { i % 5 == 4 } else { i >= count - (count / 5).max(1) };
+        let pixels = take_rows(&mut self.pictures.pixels, size[0] * size[1], is_held);
+        let labels = take_rows(&mut self.labels, 1, is_held);
+        Ok(Self { pictures: Pictures { pixels, size }, labels, path: self.path.clone() })
+    }
+
+    pub(super) fn into_split(self) -> Split {
+        let (count, Pictures { pixels, size: [rows, columns] }) =
+            (self.labels.len(), self.pictures);
+        Split {
+            images: Array::from_vec(pixels, [count, rows, columns]),
+            labels: Array::from_vec(self.labels, [count]),
+        }
+    }
+}
+
+/// Removes the chosen rows of `width` values each, and returns them.
+fn take_rows<T: Copy>(
+    values: &mut Vec<T>,
+    width: usize,
+    is_chosen: impl Fn(usize) -> bool,
+) -> Vec<T> {
+    let (mut taken, mut kept) = (Vec::new(), 0);
+    for (row, start) in (0..values.len()).step_by(width).enumerate() {
+        if is_chosen(row) {
+            taken.extend_from_slice(&values[start..start + width]);
+        } else {
+            values.copy_within(start..start + width, kept);
+            kept += width;
+        }
+    }
+    values.truncate(kept);
+    taken
+}

@@ -1,0 +1,146 @@
+//! Bytes into lines, and lines into cells.
+
+use std::io::{self, BufRead, BufReader, Read};
+use std::iter;
+
+use crate::io::error::{refuse, truncated};
+use crate::io::limits::MAX_TEXT;
+use crate::io::source::Source;
+
+/// A line that is not blank. A line break inside quotes does not end it.
+pub(super) struct Line {
+    pub(super) number: u64,
+    pub(super) text: String,
+}
+
+impl Line {
+    /// The cells, without their quotes or the spaces around them. A space as the `separator`
+    /// stands for any run of spaces.
+    pub(super) fn cells(&self, separator: u8) -> impl Iterator<Item = &str> + Clone {
+        let mut rest = Some(self.text.as_str());
+        iter::from_fn(move || {
+            let text = if separator == b' ' { rest?.trim_ascii() } else { rest? };
+            let mut quotes = Quotes::default();
+            let end = text.bytes().position(|byte| !quotes.step(byte) && byte == separator);
+            rest = end.map(|end| &text[end + 1..]);
+            let cell = text[..end.unwrap_or(text.len())].trim();
+            Some(cell.strip_prefix('"').and_then(|c| c.strip_suffix('"')).map_or(cell, str::trim))
+        })
+    }
+}
+
+/// Follows RFC 4180's quoting. A quote in mid-cell, as in `5" disk`, is an ordinary character.
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Quotes {
+    #[default]
+    MayOpen,
+    MidCell,
+    Open,
+}
+
+impl Quotes {
+    /// Passes over a byte, and says whether quotes are open after it.
+    #[inline]
+    fn step(&mut self, byte: u8) -> bool {
+        *self = match (*self, byte) {
+            // A doubled quote closes them and opens them again.
+            (Self::Open, b'"') => Self::MayOpen,
+            (Self::Open, _) | (Self::MayOpen, b'"') => Self::Open,
+            (_, b',' | b';' | b'\t' | b' ') => Self::MayOpen,
+            _ => Self::MidCell,
+        };
+        *self == Self::Open
+    }
+}
+
+pub(super) struct Lines<'a> {
+    input: Source<'a>,
+    number: u64,
+    after_return: bool,
+}
+
+impl<'a> Lines<'a> {
+    /// Reads UTF-16 if a byte-order mark says so, and otherwise UTF-8. Bytes of other encodings
+    /// become U+FFFD, which can only matter to the names of columns.
+    pub(super) fn new(mut input: Source<'a>) -> io::Result<Self> {
+        let (mark, utf16): (usize, Option<ToUnit>) = match input.fill_buf()? {
+            [0xef, 0xbb, 0xbf, ..] => (3, None),
+            [0xff, 0xfe, ..] => (2, Some(u16::from_le_bytes)),
+            [0xfe, 0xff, ..] => (2, Some(u16::from_be_bytes)),
+            _ => (0, None),
+        };
+        input.consume(mark);
+        if let Some(to_unit) = utf16 {
+            input = Box::new(BufReader::new(Utf16 { input, to_unit }));
+        }
+        Ok(Self { input, number: 1, after_return: false })
+    }
+
+    /// The next line with anything in it. A spreadsheet saves an empty row as bare separators.
+    pub(super) fn next(&mut self) -> io::Result<Option<Line>> {
+        while !self.input.fill_buf()?.is_empty() {
+            let number = self.number;
+            let text = String::from_utf8(self.read_line()?)
+                .unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned());
+            // U+001A is the mark that DOS put at the end of a file.
+            if !text.chars().all(|c| c.is_whitespace() || ",;\"\u{1a}".contains(c)) {
+                return Ok(Some(Line { number, text }));
+            }
+        }
+        Ok(None)
+    }
+
+    fn read_line(&mut self) -> io::Result<Vec<u8>> {
+        let (number, mut line, mut quotes) = (self.number, Vec::new(), Quotes::default());
+        loop {
+            let bytes = self.input.fill_buf()?;
+            let end = bytes.iter().position(|&byte| {
+                let is_break = byte == b'\r' || byte == b'\n';
+                self.number += u64::from(is_break && !(self.after_return && byte == b'\n'));
+                self.after_return = byte == b'\r';
+                !quotes.step(byte) && is_break
+            });
+            let part = &bytes[..end.unwrap_or(bytes.len())];
+            if part.contains(&0) {
+                refuse!("line {number} holds binary data, so this is not a CSV file");
+            }
+            line.extend_from_slice(part);
+            if line.len() > MAX_TEXT {
+                refuse!("line {number} is longer than the limit of {MAX_TEXT} bytes");
+            }
+            if bytes.is_empty() && quotes == Quotes::Open {
+                refuse!("line {number} opens a quote that is never closed");
+            }
+            let used = end.map_or(bytes.len(), |end| end + 1);
+            self.input.consume(used);
+            if end.is_some() || used == 0 {
+                return Ok(line);
+            }
+        }
+    }
+}
+
+type ToUnit = fn([u8; 2]) -> u16;
+
+/// Turns UTF-16, which Excel saves as "Unicode text", into UTF-8.
+struct Utf16<'a> {
+    input: Source<'a>,
+    to_unit: ToUnit,
+}
+
+impl Read for Utf16<'_> {
+    fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
+        let mut bytes = Vec::new();
+        // A unit grows to at most three bytes. One more may be needed to finish a surrogate pair.
+        (&mut self.input).take((out.len() as u64 / 4) * 2).read_to_end(&mut bytes)?;
+        if bytes.last_chunk().is_some_and(|&last| (0xd800..0xdc00).contains(&(self.to_unit)(last)))
+        {
+            (&mut self.input).take(2).read_to_end(&mut bytes)?;
+        }
+        let (units, []) = bytes.as_chunks() else {
+            return Err(truncated("it ends in the middle of a UTF-16 character"));
+        };
+        let units: Vec<u16> = units.iter().copied().map(self.to_unit).collect();
+        String::from_utf16_lossy(&units).as_bytes().read(out)
+    }
+}

@@ -1,0 +1,215 @@
+//! Tables of numbers in text, as spreadsheets, pandas and `numpy.savetxt` write them.
+//!
+//! | Part | What is taken |
+//! |---|---|
+//! | Separator | Commas, semicolons, tabs or spaces; also after the last cell of every row |
+//! | Above the data | Up to 100 lines of titles, then a header of words; both are optional |
+//! | Skipped | Blank lines, rows of nothing but separators, and comments that start with `# ` |
+//! | Cells | Integers, decimals, exponents, `nan` and `inf`, with or without quotes |
+//! | Decimal commas | Between semicolons, tabs or quotes, unless the file also has decimal points |
+//! | Encoding | UTF-8, or UTF-16 with a byte-order mark; LF, CRLF or CR; gzipped or not |
+//!
+//! A first row that is all numbers is data. One that mixes words and numbers is an error, as it
+//! could be either, except for pandas' `label,0,1,2,3`. Thousands separators are not read. A
+//! file is refused if all its decimals could be thousands: `1.234` between semicolons, or `1,234`
+//! between anything else.
+
+mod layout;
+mod lines;
+
+use std::collections::VecDeque;
+use std::io;
+use std::path::Path;
+
+use self::layout::{Layout, is_comment};
+use self::lines::{Line, Lines};
+use super::error::{Result, in_file, invalid, quoted, refuse};
+use super::limits::{MAX_TEXT, make_room};
+use super::number::{Number, Storable};
+use super::source::{self, Source};
+use crate::array::Array;
+
+/// Reads a table as an array of shape `[rows, columns]`.
+///
+/// ```
+/// let path = std::env::temp_dir().join("ndgrad-example.csv");
+/// std::fs::write(&path, "Irises\n\nlength;width\n5,1;3,5\n4,9;3\n")?;
+/// let table = ndgrad::io::csv::load::<f32>(&path)?;
+/// assert_eq!(table.shape(), [2, 2]);
+/// assert_eq!(table.to_vec(), [5.1, 3.5, 4.9, 3.0]);
+/// # std::fs::remove_file(path)?;
+/// # Ok::<(), std::io::Error>(())
+/// ```
+///
+/// # Errors
+/// If the file is unreadable or has no rows. A ragged row, an empty cell, a word, or a value that
+/// [does not fit](super#element-types) `T` is reported with its line and column.
+pub fn load<T: Storable>(path: impl AsRef<Path>) -> Result<Array<T>> {
+    Ok(load_with_names(path)?.0)
+}
+
+/// As [`load`], with the names of the columns. There are none if the file has no header.
+///
+/// # Errors
+/// As for [`load`].
+pub fn load_with_names<T: Storable>(path: impl AsRef<Path>) -> Result<(Array<T>, Vec<String>)> {
+    let path = path.as_ref();
+    in_file(path, || {
+        let mut table = Reader::new(source::open(path)?)?;
+        let mut values = Vec::new();
+        while table.read_row(&mut values)?.is_some() {}
+        let shape = [values.len() / table.columns(), table.columns()];
+        Ok((Array::from_vec(values, shape), table.layout.names))
+    })
+}
+
+/// A table whose layout is known, read a row at a time.
+pub(crate) struct Reader<'a> {
+    layout: Layout,
+    /// The rows that were read to find the layout.
+    first_rows: VecDeque<Line>,
+    lines: Lines<'a>,
+    marks: DecimalMarks,
+}
+
+impl<'a> Reader<'a> {
+    pub(crate) fn new(input: Source<'a>) -> io::Result<Self> {
+        let (mut lines, mut first, mut size) = (Lines::new(input)?, Vec::new(), 0);
+        while first.len() < 128 && size < MAX_TEXT {
+            let Some(line) = lines.next()? else { break };
+            size += line.text.len();
+            // Excel's `sep=;` only says what the rows will show.
+            if !(first.is_empty() && line.text.trim_matches('"').starts_with("sep=")) {
+                first.push(line);
+            }
+        }
+        let layout = Layout::of(&first)?;
+        let first_rows = first.drain(layout.skipped..).collect();
+        Ok(Self { layout, first_rows, lines, marks: DecimalMarks::default() })
+    }
+
+    pub(crate) fn columns(&self) -> usize {
+        self.layout.columns
+    }
+
+    pub(crate) fn names(&self) -> &[String] {
+        &self.layout.names
+    }
+
+    /// Appends the next row to `values`, and gives its line number. `None` at the end.
+    pub(crate) fn read_row<T: Storable>(&mut self, values: &mut Vec<T>) -> io::Result<Option<u64>> {
+        let Layout { separator, columns, cells, pattern, .. } = self.layout;
+        let Some(line) = self.next_row()? else {
+            return self.marks.finish(separator).map(|()| None);
+        };
+        make_room(values, columns, usize::MAX)?;
+        let ragged = |column| {
+            let found = line.cells(separator).count();
+            let s = if found == 1 { "" } else { "s" };
+            at(
+                line.number,
+                column,
+                format!("the row has {found} cell{s}, but line {pattern} has {cells}"),
+            )
+        };
+        let mut found = 0;
+        for cell in line.cells(separator) {
+            found += 1;
+            if found <= columns {
+                let value = self.marks.parse(cell, (line.number, found)).and_then(Number::to);
+                values.push(value.map_err(|cause| at(line.number, found, cause))?);
+            } else if found > cells {
+                return Err(ragged(found));
+            } else if !cell.is_empty() {
+                let cause = format!("{} lies beyond the {columns} columns", quoted(cell));
+                return Err(at(line.number, found, cause));
+            }
+        }
+        if found < columns { Err(ragged(found + 1)) } else { Ok(Some(line.number)) }
+    }
+
+    fn next_row(&mut self) -> io::Result<Option<Line>> {
+        loop {
+            let line =
+                self.first_rows.pop_front().map_or_else(|| self.lines.next(), |l| Ok(Some(l)))?;
+            if !line.as_ref().is_some_and(is_comment) {
+                return Ok(line);
+            }
+        }
+    }
+}
+
+/// A cause that lies in one cell.
+pub(crate) fn at(line: u64, column: usize, cause: impl std::fmt::Display) -> io::Error {
+    invalid(format!("line {line}, column {column}: {cause}"))
+}
+
+/// Reads a number with either decimal mark. Integers stay exact, even past 2⁵³.
+fn parse_number(cell: &str) -> Option<Number> {
+    if let Ok(integer) = cell.parse::<i64>() {
+        let is_minus_zero = integer == 0 && cell.starts_with('-');
+        return Some(if is_minus_zero {
+            Number::Float(-0.0)
+        } else {
+            Number::Integer(integer.into())
+        });
+    }
+    if let Ok(integer) = cell.parse() {
+        return Some(Number::Integer(integer));
+    }
+    let float = cell.parse().or_else(|_| cell.replacen(',', ".", 1).replacen('−', "-", 2).parse());
+    // Digits that parse as infinity have overflowed.
+    float.ok().filter(|x: &f64| !x.is_infinite() || cell.contains(['i', 'I'])).map(Number::Float)
+}
+
+/// Watches which decimal mark a file uses, because the other one would be marking thousands.
+#[derive(Default)]
+struct DecimalMarks {
+    mark: Option<u8>,
+    /// The first cell such as `1,234` or `1.234`, with its line and column.
+    doubt: Option<(String, (u64, usize))>,
+    /// Whether some cell, such as `0,5`, can only be a decimal.
+    is_proven: bool,
+}
+
+impl DecimalMarks {
+    fn parse(&mut self, cell: &str, place: (u64, usize)) -> io::Result<Number> {
+        let number = match parse_number(cell) {
+            Some(integer @ Number::Integer(_)) => return Ok(integer),
+            Some(number) => number,
+            None if cell.is_empty() => refuse!("the cell is empty"),
+            None if cell.parse::<f64>().is_ok() => refuse!("{} is too large", quoted(cell)),
+            None => refuse!("{} is not a number", quoted(cell)),
+        };
+        let Some(mark) = cell.bytes().find(|byte| b".,".contains(byte)) else { return Ok(number) };
+        if *self.mark.get_or_insert(mark) != mark {
+            refuse!(
+                "{} has another decimal mark than the cells before it; use one mark throughout, \
+                 and no thousands separators",
+                quoted(cell)
+            );
+        }
+        if let Some((whole, fraction)) =
+            cell.trim_start_matches(['-', '+', '−']).split_once(char::from(mark))
+        {
+            if matches!(whole.len(), 1..=3) && !whole.starts_with('0') && fraction.len() == 3 {
+                self.doubt.get_or_insert_with(|| (cell.to_owned(), place));
+            } else {
+                self.is_proven = true;
+            }
+        }
+        Ok(number)
+    }
+
+    fn finish(&self, separator: u8) -> io::Result<()> {
+        // Semicolons are the habit of countries that write decimal commas.
+        let (usual, name) = if separator == b';' { (b',', "commas") } else { (b'.', "points") };
+        match &self.doubt {
+            Some((cell, (line, column))) if !self.is_proven && self.mark != Some(usual) => {
+                let fix = format!("remove thousands separators, or use decimal {name}");
+                Err(at(*line, *column, format!("{} is ambiguous; {fix}", quoted(cell))))
+            }
+            _ => Ok(()),
+        }
+    }
+}

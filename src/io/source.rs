@@ -1,0 +1,95 @@
+//! Opens a file by what it holds, whatever its name: unpacks gzip, and recognises the things that
+//! commonly stand in place of data.
+
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Cursor, ErrorKind, Read};
+use std::path::Path;
+
+use super::error::{refuse, truncated};
+use super::gzip;
+
+/// A file's unpacked bytes.
+pub(crate) type Source<'a> = Box<dyn BufRead + 'a>;
+
+pub(crate) fn open(path: &Path) -> io::Result<Source<'static>> {
+    if path.is_dir() {
+        return Err(io::Error::new(ErrorKind::IsADirectory, "this is a folder, not a file"));
+    }
+    unpack(BufReader::with_capacity(1 << 16, File::open(path)?))
+}
+
+pub(crate) fn unpack<'a>(mut input: impl BufRead + 'a) -> io::Result<Source<'a>> {
+    let start = read_start(&mut input)?;
+    if !start.starts_with(&gzip::MAGIC) {
+        return resume(start, input);
+    }
+    let packed = BufReader::with_capacity(1 << 16, Cursor::new(start).chain(input));
+    let mut unpacked = gzip::Reader::new(packed);
+    let start = read_start(&mut unpacked)?;
+    if start.starts_with(&gzip::MAGIC) {
+        refuse!("the file was gzipped twice; unpack it once");
+    }
+    resume(start, unpacked)
+}
+
+/// Enough of a file to tell what it is.
+pub(super) fn read_start(input: &mut impl Read) -> io::Result<Vec<u8>> {
+    let mut start = Vec::new();
+    input.take(512).read_to_end(&mut start)?;
+    Ok(start)
+}
+
+fn resume<'a>(start: Vec<u8>, rest: impl BufRead + 'a) -> io::Result<Source<'a>> {
+    refuse_impostor(&start)?;
+    Ok(Box::new(Cursor::new(start).chain(rest)))
+}
+
+/// Fails, saying what the file is, if it starts like something that no reader here takes.
+pub(super) fn refuse_impostor(start: &[u8]) -> io::Result<()> {
+    let text = start.strip_prefix(b"\xef\xbb\xbf").unwrap_or(start).trim_ascii_start();
+    let text = String::from_utf8_lossy(text).to_lowercase();
+    let tags = ["<!doctype html", "<html", "<head", "<body", "<title", "<h1"];
+    let what = match start {
+        [] => refuse!("the file is empty"),
+        _ if text.starts_with('<') && tags.iter().any(|tag| text.contains(tag)) => {
+            "an HTML page, not the data; the download probably failed, so fetch it again"
+        }
+        _ if text.starts_with("<?xml") => {
+            "an XML document, not the data; it may be the error page of a failed download"
+        }
+        _ if text.starts_with("version https://git-lfs") => {
+            "a Git LFS pointer, not the data; run `git lfs pull` to fetch the real file"
+        }
+        [b'P', b'K', 3, 4, ..] => {
+            "a zip archive (as .npz, .xlsx and PyTorch's .pt are); unpack it or export its data"
+        }
+        [0x80, 2..=5, ..] => "a Python pickle, which is never read because it can run code",
+        [0xfd, b'7', b'z', b'X', b'Z', ..] => "an xz archive; unpack it first",
+        [b'B', b'Z', b'h', _, b'1', b'A', b'Y', ..] => "a bzip2 archive; unpack it first",
+        [0x28, 0xb5, 0x2f, 0xfd, ..] => "a Zstandard archive; unpack it first",
+        _ => return Ok(()),
+    };
+    refuse!("this is {what}")
+}
+
+/// Reads a field of a header.
+pub(super) fn read_field<const N: usize>(input: &mut impl Read) -> io::Result<[u8; N]> {
+    Ok(read_header(input, N as u64)?.try_into().expect("exactly N bytes were read"))
+}
+
+/// Reads a part of a header. Memory grows with the bytes that arrive, not with `size`.
+pub(super) fn read_header(input: &mut impl Read, size: u64) -> io::Result<Vec<u8>> {
+    let mut header = Vec::new();
+    if input.take(size).read_to_end(&mut header)? as u64 != size {
+        return Err(truncated("it ends inside its header"));
+    }
+    Ok(header)
+}
+
+/// Checks that nothing is left. This is also what makes gzip reach its checksum.
+pub(super) fn expect_end(input: &mut impl BufRead) -> io::Result<()> {
+    if !input.fill_buf()?.is_empty() {
+        refuse!("the file holds more data than its header declares, so it may be corrupt");
+    }
+    Ok(())
+}

@@ -8,6 +8,7 @@ mod element;
 mod float;
 pub mod forward_mode;
 pub mod io;
+pub mod inspect;
 mod kernel;
 pub mod nn;
 pub mod ops;

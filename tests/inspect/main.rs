@@ -1,0 +1,3 @@
+//! The tools of `ndgrad::inspect`.
+
+mod gradcheck;

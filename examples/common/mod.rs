@@ -1,0 +1,45 @@
+//! What the examples need and you need not read: flags, printing and a plot.
+
+#![allow(dead_code, reason = "each example uses its own part of this")]
+
+pub mod args;
+pub mod plot;
+pub mod terminal;
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+/// Why an example ends early.
+#[derive(Debug, PartialEq)]
+pub enum Stop {
+    /// The user asked for this help text. Status 0.
+    Help(&'static str),
+    /// A file or the training went wrong. Status 1.
+    Failed(String),
+    /// The command line is wrong. Status 2.
+    BadFlag(String),
+}
+
+impl From<ndgrad::io::Error> for Stop {
+    fn from(error: ndgrad::io::Error) -> Self {
+        Self::Failed(error.to_string())
+    }
+}
+
+/// Turns the outcome of an example into its exit status, with one line about any error.
+pub fn finish(outcome: Result<(), Stop>) -> ExitCode {
+    if let Err(Stop::Help(text)) = outcome {
+        terminal::say(text);
+    }
+    let (status, message) = match (outcome, terminal::output_error()) {
+        (Err(Stop::BadFlag(message)), _) => (2, format!("{message} (see --help)")),
+        (Err(Stop::Failed(message)), _) => (1, message),
+        // A reader such as `head` may leave when it likes. A full disk is another matter.
+        (_, Some(error)) if error.kind() != io::ErrorKind::BrokenPipe => {
+            (1, format!("cannot write to standard output: {error}"))
+        }
+        _ => return ExitCode::SUCCESS,
+    };
+    let _ = writeln!(io::stderr(), "error: {}", terminal::escape(&message));
+    ExitCode::from(status)
+}

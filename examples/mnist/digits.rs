@@ -1,0 +1,139 @@
+//! Finding the data, and serving it in batches.
+//!
+//! Pixels stay bytes until their batch is due. As floats, MNIST's would take 220 MB.
+
+use std::fmt;
+use std::path::Path;
+
+use ndgrad::data::Mnist;
+use ndgrad::prelude::*;
+
+use super::Batch;
+use super::common::Stop;
+use super::common::terminal::commas;
+use super::flags::{Flags, Recipe};
+
+const CHECKOUT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/examples/mnist/data");
+
+// The published crate has no room for the training files, so the test files stand in for them.
+const BUILT_IN_IMAGES: &[u8] = include_bytes!("data/t10k-images-idx3-ubyte.gz");
+const BUILT_IN_LABELS: &[u8] = include_bytes!("data/t10k-labels-idx1-ubyte.gz");
+
+/// LeNet's convolutions and poolings leave nothing of a shorter side.
+const LENET_LEAST_SIDE: usize = 12;
+/// The first linear layer grows with the image: at this size, training it takes a gigabyte.
+const MOST_PIXELS: usize = 512 * 512;
+/// How many pixels to test at once, which bounds the memory that testing takes.
+const TEST_PIXELS: usize = 250 * 28 * 28;
+
+/// A data set, ready for one recipe.
+pub struct Digits {
+    mnist: Mnist,
+    built_in: bool,
+    train: DataLoader<u8>,
+    test: DataLoader<u8>,
+    /// The mean and the standard deviation that pixels from 0 to 1 are normalised by.
+    normal: (f32, f32),
+}
+
+impl Digits {
+    /// Reads `--data`, or else the repository's copy of MNIST, or else the built-in digits.
+    pub fn load(flags: &Flags) -> Result<Self, Stop> {
+        Self::load_with(flags, Path::new(CHECKOUT))
+    }
+
+    /// [`load`](Self::load), with the repository's copy expected in `checkout`.
+    pub fn load_with(flags: &Flags, checkout: &Path) -> Result<Self, Stop> {
+        let is_there = checkout.join("train-images-idx3-ubyte.gz").exists();
+        let folder = flags.data.as_deref().or(is_there.then_some(checkout));
+        let mnist = match folder {
+            Some(folder) => Mnist::load(folder)?,
+            None => Mnist::from_bytes(BUILT_IN_IMAGES, BUILT_IN_LABELS)?,
+        };
+
+        let Mnist { train, test, .. } = &mnist;
+        let (rows, columns) = (train.images.size(1), train.images.size(2));
+        if let Some(rule) = broken_rule(flags.recipe, rows, columns) {
+            let folder = folder.unwrap_or(checkout).display();
+            return Err(Stop::Failed(format!("{folder}: the images are {rows}×{columns}; {rule}")));
+        }
+        let test_batch_size = (TEST_PIXELS / (rows * columns)).clamp(1, 1000);
+        Ok(Self {
+            built_in: folder.is_none(),
+            train: DataLoader::new(train.images.clone(), train.labels.clone(), flags.batch_size),
+            test: DataLoader::new(test.images.clone(), test.labels.clone(), test_batch_size),
+            normal: if flags.recipe == Recipe::Classic { (0.28, 0.35) } else { (0.0, 1.0) },
+            mnist,
+        })
+    }
+
+    /// One pass over the training set, in a new order.
+    pub fn train(&self, rng: &mut Rng) -> impl Iterator<Item = Batch> {
+        self.train.shuffled(rng).map(|(pixels, labels)| (self.to_input(&pixels), labels))
+    }
+
+    /// One pass over the test set, in its own order.
+    pub fn test(&self) -> impl Iterator<Item = Batch> {
+        self.test.iter().map(|(pixels, labels)| (self.to_input(&pixels), labels))
+    }
+
+    fn to_input(&self, pixels: &Array<u8>) -> Tensor {
+        // (pixel / 255 − mean) / std, without a division for each pixel.
+        let (mean, std) = self.normal;
+        let (scale, shift) = (1.0 / (255.0 * std), mean / std);
+        pixels.map(move |pixel| f32::from(pixel) * scale - shift).unsqueeze(1).into()
+    }
+
+    /// The number of batches in one pass over the training set.
+    pub fn steps(&self) -> usize {
+        self.train.len()
+    }
+
+    /// The rows and the columns of an image.
+    pub fn size(&self) -> [usize; 2] {
+        [1, 2].map(|axis| self.mnist.test.images.size(axis))
+    }
+
+    /// The number of classes.
+    pub fn classes(&self) -> usize {
+        self.mnist.classes
+    }
+
+    /// The test images, `[examples, rows, columns]`.
+    pub fn test_images(&self) -> &Array<u8> {
+        &self.mnist.test.images
+    }
+}
+
+fn broken_rule(recipe: Recipe, rows: usize, columns: usize) -> Option<String> {
+    if recipe == Recipe::Lenet && rows.min(columns) < LENET_LEAST_SIDE {
+        Some(format!("lenet needs {LENET_LEAST_SIDE} pixels a side, so try --recipe mlp"))
+    } else if rows * columns > MOST_PIXELS {
+        Some(format!("these networks take at most {} pixels", commas(MOST_PIXELS)))
+    } else {
+        None
+    }
+}
+
+/// One line on what is trained on and what is tested on.
+impl fmt::Display for Digits {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Mnist { train, test, classes, held_out, .. } = &self.mnist;
+        let [train, test] = [train, test].map(|split| commas(split.labels.len()));
+        let [rows, columns] = self.size();
+        if self.built_in {
+            write!(
+                f,
+                "No --data or checkout: training on {train} built-in digits, testing on {test}"
+            )
+        } else if *held_out {
+            write!(
+                f,
+                "No labelled test set: training on {train} images, testing on {test} held out"
+            )
+        } else {
+            let each = format!("{rows}×{columns} pixels, {classes} classes");
+            write!(f, "Training on {train} images, testing on {test} ({each})")
+        }
+    }
+}

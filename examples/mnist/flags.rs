@@ -1,0 +1,103 @@
+//! The command line, and the settings that each recipe starts from.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use super::common::Stop;
+use super::common::args::Args;
+
+const HELP: &str = "\
+Trains a network to read handwritten digits, and draws what it gets wrong.
+
+Usage: cargo run --release --example mnist -- [FLAGS]
+
+  --recipe NAME   mlp (the default), classic or lenet
+  --data DIR      a folder with MNIST, or a data set like it, as IDX or CSV
+  --epochs N      passes over the training set; 0 only tests
+  --batch-size N  images in each step
+  --lr RATE       the learning rate at the start
+  --seed N        decides the first weights and the shuffling (default 0)
+  --help          show this
+
+  recipe   network              epochs  batch  lr    SGD
+  mlp      784-256-128-10            5    128  0.1   momentum, cosine schedule
+  classic  784-64-64-10              5    512  0.01  plain
+  lenet    two convolutions,        12    128  0.05  momentum, cosine schedule,
+           then 400-120-84-10                        weight decay";
+
+/// A network and a way to train it.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Recipe {
+    /// Two hidden layers, trained well.
+    Mlp,
+    /// The small network and plain SGD of the ARENA course's backpropagation chapter.
+    Classic,
+    /// LeCun's LeNet-5, with ReLU and max pooling.
+    Lenet,
+}
+
+/// The settings of a run: the recipe's, except where a flag says otherwise.
+#[derive(Debug)]
+pub struct Flags {
+    /// Which network.
+    pub recipe: Recipe,
+    /// Where the data set is, if not in the usual place.
+    pub data: Option<PathBuf>,
+    /// Passes over the training set.
+    pub epochs: usize,
+    /// Images in each step.
+    pub batch_size: usize,
+    /// The learning rate of the first step.
+    pub rate: f64,
+    /// SGD's momentum.
+    pub momentum: f64,
+    /// SGD's weight decay.
+    pub weight_decay: f64,
+    /// For the first weights and the shuffling.
+    pub seed: u64,
+    /// Where to write the trained model.
+    pub save: Option<PathBuf>,
+    /// A model to start from.
+    pub load: Option<PathBuf>,
+}
+
+impl Flags {
+    /// Reads the words after the program's name.
+    pub fn parse(words: impl IntoIterator<Item = OsString>) -> Result<Self, Stop> {
+        let names = ["--recipe", "--data", "--epochs", "--batch-size", "--lr", "--seed"];
+        let args = Args::parse(words, &names, HELP)?;
+        let recipe = args.value("--recipe", "mlp, classic or lenet", |name| match name {
+            "mlp" => Some(Recipe::Mlp),
+            "classic" => Some(Recipe::Classic),
+            "lenet" => Some(Recipe::Lenet),
+            _ => None,
+        })?;
+        let recipe = recipe.unwrap_or(Recipe::Mlp);
+        let (epochs, batch_size, rate, momentum, weight_decay) = match recipe {
+            Recipe::Mlp => (5, 128, 0.1, 0.9, 0.0),
+            Recipe::Classic => (5, 512, 0.01, 0.0, 0.0),
+            Recipe::Lenet => (12, 128, 0.05, 0.9, 5e-4),
+        };
+        let positive = |text: &str| text.parse().ok().filter(|&x: &f64| x > 0.0 && x.is_finite());
+        Ok(Self {
+            recipe,
+            data: args.path("--data"),
+            epochs: args.whole("--epochs", 0..=1_000_000)?.unwrap_or(epochs),
+            batch_size: args.whole("--batch-size", 1..=1_000_000)?.unwrap_or(batch_size),
+            rate: args.value("--lr", "a finite number above 0", positive)?.unwrap_or(rate),
+            momentum,
+            weight_decay,
+            seed: args.whole("--seed", 0..=u64::MAX)?.unwrap_or(0),
+            save: args.path("--save"),
+            load: args.path("--load"),
+        })
+    }
+
+    /// What to tell someone whose loss has become NaN or infinite.
+    pub fn diverged(&self, loss: f32) -> Stop {
+        Stop::Failed(format!(
+            "the loss became {loss}: the steps are too large; try a --lr well below {:?}",
+            self.rate
+        ))
+    }
+}

@@ -1,0 +1,143 @@
+//! Step 12: train a network to read handwritten digits, and test it on digits it has never seen.
+//!
+//! ```text
+//! cargo run --release --example mnist
+//! cargo run --release --example mnist -- --help
+//! ```
+
+#[path = "../common/mod.rs"]
+pub mod common;
+pub mod digits;
+pub mod draw;
+pub mod flags;
+
+use std::process::ExitCode;
+use std::time::Instant;
+
+use ndgrad::prelude::*;
+
+use common::Stop;
+use common::terminal::{output_error, progress, say};
+use digits::Digits;
+use flags::{Flags, Recipe};
+
+/// Some images, `[batch, 1, rows, columns]`, and their labels, `[batch]`.
+pub type Batch = (Tensor, Array<usize>);
+
+/// A network from images to logits, `[batch, classes]`: a score for each class.
+pub fn model(recipe: Recipe, size: [usize; 2], classes: usize, rng: &mut Rng) -> Sequential {
+    let pixels = size[0] * size[1];
+    match recipe {
+        Recipe::Mlp => Sequential::new(Flatten).then(Mlp::new([pixels, 256, 128, classes], rng)),
+        Recipe::Classic => Sequential::new(Flatten).then(Mlp::new([pixels, 64, 64, classes], rng)),
+        Recipe::Lenet => {
+            // Each pooling halves a side, and the unpadded convolution trims 4: 28, 14, 10, 5.
+            let [rows, columns] = size.map(|side| (side / 2 - 4) / 2);
+            Sequential::new(Conv2d::new(1, 6, 5, rng).padding(2))
+                .then(Relu)
+                .then(MaxPool2d::new(2))
+                .then(Conv2d::new(6, 16, 5, rng))
+                .then(Relu)
+                .then(MaxPool2d::new(2))
+                .then(Flatten)
+                .then(Mlp::new([16 * rows * columns, 120, 84, classes], rng))
+        }
+    }
+}
+
+/// Takes one step downhill for each batch, at the next of `rates`. Returns the loss that each
+/// batch had before its step, and stops at one that is not finite.
+pub fn train_epoch(
+    model: &impl Module,
+    optimizer: &mut impl Optimizer,
+    batches: impl IntoIterator<Item = Batch>,
+    rates: impl IntoIterator<Item = f64>,
+) -> Vec<f32> {
+    let mut losses = Vec::new();
+    for ((images, labels), rate) in batches.into_iter().zip(rates) {
+        let loss = cross_entropy(&model.forward(&images), &labels).mean();
+        losses.push(loss.item());
+        if !loss.item().is_finite() {
+            break;
+        }
+        optimizer.zero_grad();
+        loss.backward();
+        optimizer.set_learning_rate(rate);
+        optimizer.step();
+    }
+    losses
+}
+
+/// The share of the images, from 0 to 1, whose highest logit is that of their label.
+pub fn accuracy(model: &impl Module, batches: impl IntoIterator<Item = Batch>) -> f64 {
+    let (mut right, mut seen) = (0, 0);
+    for (images, labels) in batches {
+        let guesses = no_grad(|| model.forward(&images).argmax(-1));
+        right += guesses.eq(&labels).count_nonzero();
+        seen += labels.len();
+    }
+    right as f64 / seen as f64
+}
+
+/// Trains for every epoch, with a test after each. Returns the loss of each step.
+fn train(
+    model: &Sequential,
+    digits: &Digits,
+    flags: &Flags,
+    rng: &mut Rng,
+) -> Result<Vec<f32>, Stop> {
+    let mut sgd = Sgd::new(model.parameters(), flags.rate)
+        .momentum(flags.momentum)
+        .weight_decay(flags.weight_decay);
+    let schedule = match flags.recipe {
+        Recipe::Classic => Schedule::constant(flags.rate),
+        _ => Schedule::cosine(flags.rate, 0.0, flags.epochs * digits.steps()),
+    };
+    let mut rates = (0..).map(|step| schedule.at(step));
+
+    let (mut history, mut seconds) = (Vec::new(), 0.0);
+    for epoch in 1..=flags.epochs {
+        let start = Instant::now();
+        let batches = progress(digits.train(rng), digits.steps());
+        let losses = train_epoch(model, &mut sgd, batches, &mut rates);
+        seconds += start.elapsed().as_secs_f64();
+
+        let loss = Array::from(&losses[..]).mean().item();
+        if !loss.is_finite() {
+            return Err(flags.diverged(loss));
+        }
+        let percent = 100.0 * accuracy(model, digits.test());
+        say(format!(
+            "epoch {epoch}: loss {loss:.4}, test accuracy {percent:.2}%, training seconds {seconds:.2}"
+        ));
+        history.extend(losses);
+        if output_error().is_some() && flags.save.is_none() {
+            break; // Nobody is reading, and there is nothing to keep.
+        }
+    }
+    Ok(history)
+}
+
+/// Everything that the command line asks for.
+pub fn run(flags: Flags) -> Result<(), Stop> {
+    let digits = Digits::load(&flags)?;
+    let mut rng = Rng::new(flags.seed);
+    let model = model(flags.recipe, digits.size(), digits.classes(), &mut rng);
+    say(format!("{digits}\n{model}\n"));
+
+    let losses = train(&model, &digits, &flags, &mut rng)?;
+    let answers = draw::answers(&model, digits.test());
+    // The very last step may be the one that ruins the weights.
+    if let Some(answer) = answers.iter().find(|answer| !answer.loss.is_finite()) {
+        return Err(flags.diverged(answer.loss));
+    }
+    if flags.epochs == 0 {
+        say(format!("test accuracy {:.2}%", 100.0 * accuracy(&model, digits.test())));
+    }
+    draw::all(&losses, &answers, &digits);
+    Ok(())
+}
+
+fn main() -> ExitCode {
+    common::finish(Flags::parse(std::env::args_os().skip(1)).and_then(run))
+}

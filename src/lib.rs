@@ -2,6 +2,7 @@
 
 pub mod array;
 pub mod autograd;
+pub mod checkpoint;
 pub mod data;
 mod dual;
 mod element;

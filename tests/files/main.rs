@@ -1,5 +1,6 @@
 //! Files in and out. `make_fixtures.py` wrote the fixtures with NumPy, safetensors and zlib.
 
+mod checkpoint;
 mod csv;
 mod gzip;
 mod idx;

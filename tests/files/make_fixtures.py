@@ -13,6 +13,7 @@ from pathlib import Path
 import numpy as np
 import torch
 from safetensors.torch import save_file
+from torch import nn
 
 FOLDER = Path(__file__).parent / "fixtures"
 INTEGERS = ["i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8"]
@@ -69,6 +70,18 @@ def write_safetensors() -> None:
     save_file(tensors, FOLDER / "small.safetensors", {"note": 'two\nlines, a "quote" and \x1b'})
 
 
+def write_pytorch_model() -> None:
+    """The model of `checkpoint.rs`, and what it answers in eval mode."""
+    torch.manual_seed(0)
+    head = nn.Sequential(nn.Linear(8, 3), nn.ReLU(), nn.Linear(3, 2))
+    model = nn.Sequential(nn.Conv2d(1, 2, 2), nn.BatchNorm2d(2), nn.Dropout(), nn.Flatten(), head)
+    for _ in range(3):
+        model(torch.randn(5, 1, 3, 3))
+    save_file(model.state_dict(), FOLDER / "pytorch-model.safetensors")
+    answer = model.eval()(torch.linspace(-4, 4, 36).view(4, 1, 3, 3))
+    np.save(FOLDER / "pytorch-answer.npy", answer.detach().numpy())
+
+
 def sample(size: int) -> bytes:
     """Bytes so unevenly spread that some get long codes, with copies from near and far."""
     out, state = bytearray(), 1
@@ -110,4 +123,5 @@ if __name__ == "__main__":
     FOLDER.mkdir(exist_ok=True)
     write_npy()
     write_safetensors()
+    write_pytorch_model()
     write_gzip()

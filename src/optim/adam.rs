@@ -78,7 +78,7 @@ impl<T: Float, const DECOUPLED: bool> AdamFamily<T, DECOUPLED> {
         let betas = [beta1, beta2];
         assert!(
             betas.iter().all(|beta| (0.0..1.0).contains(beta)),
-            "the betas {betas:?} must be at least 0 and below 1"
+            "optim: the betas {betas:?} must be at least 0 and below 1"
         );
         Self { betas, ..self }
     }

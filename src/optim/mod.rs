@@ -50,7 +50,7 @@ pub trait Optimizer<T: Float = f32> {
 fn checked(setting: &str, value: f64) -> f64 {
     assert!(
         value >= 0.0 && value.is_finite(),
-        "the {setting} must be finite and not negative, but is {value}"
+        "optim: the {setting} must be finite and not negative, but is {value}"
     );
     value
 }

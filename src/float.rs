@@ -60,10 +60,32 @@ pub trait Float:
         let small = (if negative { self } else { -self }).exp();
         (if negative { small } else { Self::ONE }) / (Self::ONE + small)
     }
+
+    /// Sets `out[i]` to e^(`values[i]` − `shift`). f32 has a quicker way.
+    #[doc(hidden)]
+    fn exp_into(values: &[Self], shift: Self, out: &mut [Self]) {
+        out.iter_mut().zip(values).for_each(|(out, &x)| *out = (x - shift).exp());
+    }
+
+    /// Sets `out[i]` to the tanh of `values[i]`. f32 has a quicker way.
+    #[doc(hidden)]
+    fn tanh_into(values: &[Self], out: &mut [Self]) {
+        out.iter_mut().zip(values).for_each(|(out, &x)| *out = x.tanh());
+    }
+}
+
+/// Methods that only call the float's own method of the same name.
+macro_rules! from_std {
+    ($float:ident: $($name:ident -> $out:ty),*) => {$(
+        #[inline(always)]
+        fn $name(self) -> $out {
+            $float::$name(self)
+        }
+    )*};
 }
 
 macro_rules! float {
-    ($float:ident: $($name:ident($($arg:ident)?) -> $out:ty = $function:path;)*) => {
+    ($float:ident { $($own:item)* }) => {
         impl Float for $float {
             const ZERO: Self = 0.0;
             const ONE: Self = 1.0;
@@ -73,31 +95,40 @@ macro_rules! float {
             fn from_f64(x: f64) -> Self {
                 x as Self
             }
-            $(#[inline(always)]
-            fn $name(self $(, $arg: Self)?) -> $out {
-                $function(self $(, $arg)?)
-            })*
-        }
-    };
-    ($float:ident, $exp:path, $tanh:path) => {
-        float! { $float:
-            to_f64() -> f64 = f64::from;
-            exp() -> Self = $exp;
-            ln() -> Self = $float::ln;
-            ln_1p() -> Self = $float::ln_1p;
-            sqrt() -> Self = $float::sqrt;
-            abs() -> Self = $float::abs;
-            sin() -> Self = $float::sin;
-            cos() -> Self = $float::cos;
-            tanh() -> Self = $tanh;
-            powf(exponent) -> Self = $float::powf;
-            is_nan() -> bool = $float::is_nan;
-            is_finite() -> bool = $float::is_finite;
+            #[inline(always)]
+            fn to_f64(self) -> f64 {
+                self.into()
+            }
+            fn powf(self, exponent: Self) -> Self {
+                $float::powf(self, exponent)
+            }
+            from_std!($float: ln -> Self, ln_1p -> Self, sqrt -> Self, abs -> Self);
+            from_std!($float: sin -> Self, cos -> Self, is_nan -> bool, is_finite -> bool);
+            $($own)*
         }
     };
 }
-float!(f32, math::exp, math::tanh);
-float!(f64, f64::exp, f64::tanh);
+
+float!(f64 {
+    from_std!(f64: exp -> Self, tanh -> Self);
+});
+
+float!(f32 {
+    #[inline(always)]
+    fn exp(self) -> Self {
+        math::exp(self)
+    }
+    #[inline(always)]
+    fn tanh(self) -> Self {
+        math::tanh(self)
+    }
+    fn exp_into(values: &[Self], shift: Self, out: &mut [Self]) {
+        math::exp_into(values, shift, out);
+    }
+    fn tanh_into(values: &[Self], out: &mut [Self]) {
+        math::tanh_into(values, out);
+    }
+});
 
 /// d/dx |x|: −1 or 1, and 0 at 0.
 #[inline(always)]

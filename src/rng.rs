@@ -1,7 +1,5 @@
 //! Seeded random numbers. There is no global generator: whatever is random takes an [`Rng`].
 
-use std::f64::consts::TAU;
-
 /// A seeded generator: Blackman and Vigna's xoshiro256++. It is not for cryptography.
 ///
 /// ```
@@ -48,10 +46,15 @@ impl Rng {
         (self.next_u64() >> 11) as f64 / (1u64 << 53) as f64
     }
 
-    /// A number from the standard normal distribution, by the Box–Muller transform.
+    /// A number from the standard normal distribution, by Marsaglia's polar method.
     pub fn normal(&mut self) -> f64 {
-        let radius = (-2.0 * (1.0 - self.uniform()).ln()).sqrt();
-        radius * (TAU * self.uniform()).cos()
+        loop {
+            let [x, y] = [(); 2].map(|()| 2.0 * self.uniform() - 1.0);
+            let square = x * x + y * y;
+            if square > 0.0 && square < 1.0 {
+                return x * (-2.0 * square.ln() / square).sqrt();
+            }
+        }
     }
 
     /// A whole number in `0..limit`.

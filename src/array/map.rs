@@ -38,6 +38,14 @@ impl<T: Element> Array<T> {
         Array::from_buffer(out, self.shape())
     }
 
+    /// [`map`](Self::map) for a function that does a whole slice at once: `f(values, out)`.
+    pub(super) fn map_slices(&self, f: impl Fn(&[T], &mut [T]) + Sync) -> Self {
+        let dense = self.contiguous();
+        let out =
+            kernel::fill(self.len(), |start, out| f(&dense.values()[start..][..out.len()], out));
+        Self::from_buffer(out, self.shape())
+    }
+
     /// Applies `f` to each pair of elements, after broadcasting the two arrays to one shape.
     ///
     /// ```

@@ -7,7 +7,7 @@ use crate::float::Float;
 impl<T: Float> Array<T> {
     /// e to the power of each element.
     pub fn exp(&self) -> Self {
-        self.map(T::exp)
+        self.map_slices(|values, out| T::exp_into(values, T::ZERO, out))
     }
 
     /// The natural logarithm of each element.
@@ -38,7 +38,7 @@ impl<T: Float> Array<T> {
 
     /// The hyperbolic tangent of each element.
     pub fn tanh(&self) -> Self {
-        self.map(T::tanh)
+        self.map_slices(T::tanh_into)
     }
 
     /// 1 / (1 + e⁻ˣ) for each element.
@@ -59,10 +59,14 @@ impl<T: Float> Array<T> {
 
     /// A smooth `relu`, in the form that GPT-2 uses: PyTorch's `gelu(approximate="tanh")`.
     pub fn gelu(&self) -> Self {
-        self.map(
-            #[inline(always)]
-            |x| x * gelu_gate(x).0,
-        )
+        self.gelu_and_tanh().0
+    }
+
+    /// GELU is x·½(1 + tanh u), where u = √(2/π)·(x + 0.044715x³). Returns that, and tanh u.
+    pub(crate) fn gelu_and_tanh(&self) -> (Self, Self) {
+        let [linear, cubic] = GELU_CUBIC.map(T::from_f64);
+        let tanh = self.map(move |x| x * (linear + cubic * x * x)).tanh();
+        (self.zip(&tanh, |x, tanh| x * T::from_f64(0.5) * (T::ONE + tanh)), tanh)
     }
 
     /// Each element to the power of a constant.
@@ -107,14 +111,9 @@ impl<T: Element> Array<T> {
     }
 }
 
-/// GELU is x·½(1 + tanh u) with u = √(2/π)·(x + 0.044715x³), and ½(1 + tanh u) = sigmoid(2u).
-/// Returns that gate, and the slope of 2u.
-#[inline(always)]
-pub fn gelu_gate<T: Float>(x: T) -> (T, T) {
-    const LINEAR: f64 = std::f64::consts::FRAC_2_SQRT_PI * std::f64::consts::SQRT_2;
-    let (linear, cubic) = (T::from_f64(LINEAR), T::from_f64(LINEAR * 0.044715) * x * x);
-    ((x * (linear + cubic)).sigmoid(), linear + T::from_f64(3.0) * cubic)
-}
+/// The coefficients of x and of x³ inside GELU's tanh.
+pub const GELU_CUBIC: [f64; 2] = [ROOT_2_OVER_PI, ROOT_2_OVER_PI * 0.044715];
+const ROOT_2_OVER_PI: f64 = std::f64::consts::FRAC_2_SQRT_PI * std::f64::consts::FRAC_1_SQRT_2;
 
 /// NaN is the one value that is not ordered against itself.
 #[inline(always)]

@@ -33,7 +33,7 @@ pub(crate) use index::Picks;
 pub use index::{Index, Indices};
 pub(crate) use layout::{broadcasts_to, checked_len};
 pub(crate) use map::set_each;
-pub(crate) use math::gelu_gate;
+pub(crate) use math::GELU_CUBIC;
 pub(crate) use matmul::best_multiply;
 
 use crate::element::Element;

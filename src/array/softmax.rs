@@ -90,10 +90,6 @@ impl<T: Float> Array<T> {
 #[inline(always)]
 fn shifted_exp<T: Float>(row: &[T], out: &mut [T]) -> (T, T) {
     let max = fold_row(row, larger);
-    set_each(
-        out,
-        #[inline(always)]
-        |i, _| (row[i] - max).exp(),
-    );
+    T::exp_into(row, max, out);
     (max, fold_row(out, T::add))
 }

@@ -4,6 +4,8 @@
 //! Here no total takes in more than about [`DEPTH`] values; the partial results are then folded
 //! in the same way. The independent totals are also what lets the loops use vector registers.
 
+use std::hint::black_box;
+
 use super::loops::in_pieces;
 use super::{Buffer, Plain, vectorized};
 
@@ -63,7 +65,8 @@ fn fold_block<T: Copy>(row: &[T], op: impl Fn(T, T) -> T) -> T {
                 lanes[i] = op(lanes[i], chunk[i]);
             }
         }
-        let lanes: [T; 8] = halve(halve::<T, LANES, 16>(lanes, &op), &op);
+        // Unless its view is blocked, the compiler vectorises all of this two lanes wide, as the end is.
+        let lanes: [T; 8] = black_box(halve(halve::<T, LANES, 16>(lanes, &op), &op));
         let [a, b] = halve(halve::<T, 8, 4>(lanes, &op), &op);
         op(a, b)
     } else {

@@ -94,43 +94,64 @@ impl Window {
         );
     }
 
-    /// The rows or columns of the image that the window covers at `stop` along `axis`.
-    #[inline(always)]
-    fn covered(&self, axis: usize, stop: usize) -> Range<usize> {
-        let (start, padding) = (stop * self.stride[axis], self.padding[axis]);
-        start.saturating_sub(padding)..(start + self.size[axis] - padding).min(self.image[axis])
+    /// The pixels that the window covers, stop after stop. A place on the padding is moved to the
+    /// nearest pixel, which the window covers anyway, and so cannot change its maximum.
+    pub fn covered_pixels(&self) -> Vec<usize> {
+        let along = move |axis: usize, stop: usize| {
+            let places = stop * self.stride[axis]..stop * self.stride[axis] + self.size[axis];
+            places.map(move |place| {
+                place.saturating_sub(self.padding[axis]).min(self.image[axis] - 1)
+            })
+        };
+        let mut pixels = Vec::new();
+        for (y, x) in (0..self.out[0]).flat_map(|y| (0..self.out[1]).map(move |x| (y, x))) {
+            along(0, y).for_each(|row| {
+                pixels.extend(along(1, x).map(|column| row * self.image[1] + column))
+            });
+        }
+        pixels
     }
 
-    /// Calls `visit(stop, pixel, value)` with the first maximum of each window on one channel.
-    /// A NaN beats every number. Each window must hold a pixel of the image.
+    /// Sets `winners[stop]` to the pixel of `plane` that holds the first maximum of that window.
+    /// A NaN beats every number. `covered` comes from [`Self::covered_pixels`].
     #[inline(always)]
-    pub fn for_each_maximum<T: Plain + PartialOrd>(
+    pub fn find_maxima<T: Plain + PartialOrd>(
         &self,
+        covered: &[usize],
         plane: &[T],
-        mut visit: impl FnMut(usize, usize, T),
+        winners: &mut [usize],
     ) {
-        let width = self.image[1];
-        for y in 0..self.out[0] {
-            let rows = self.covered(0, y);
-            for x in 0..self.out[1] {
-                let columns = self.covered(1, x);
-                let first = rows.start * width + columns.start;
-                let mut best = (first, plane[first]);
-                for row in rows.clone() {
-                    for pixel in row * width + columns.start..row * width + columns.end {
-                        best = better(best, (pixel, plane[pixel]));
-                    }
-                }
-                visit(y * self.out[1] + x, best.0, best.1);
+        let is_nan = |x: T| x.partial_cmp(&x).is_none();
+        let has_nan = plane.iter().fold(false, |found, &x| found | is_nan(x));
+        match self.size[0] * self.size[1] {
+            area if has_nan => {
+                find_best(covered, area, plane, winners, |x, best| x > best || is_nan(x))
             }
+            // With the usual area as a constant, the inner loop is unrolled.
+            4 => find_best(covered, 4, plane, winners, |x, best| x > best),
+            area => find_best(covered, area, plane, winners, |x, best| x > best),
         }
     }
 }
 
 #[inline(always)]
-fn better<I, T: PartialOrd>(best: (I, T), next: (I, T)) -> (I, T) {
-    let wins = (next.1 > best.1) | next.1.partial_cmp(&next.1).is_none();
-    std::hint::select_unpredictable(wins, next, best)
+fn find_best<T: Copy>(
+    covered: &[usize],
+    area: usize,
+    plane: &[T],
+    winners: &mut [usize],
+    beats: impl Fn(T, T) -> bool,
+) {
+    for (winner, pixels) in winners.iter_mut().zip(covered.chunks_exact(area)) {
+        let (mut at, mut best) = (pixels[0], plane[pixels[0]]);
+        for &pixel in &pixels[1..] {
+            let x = plane[pixel];
+            // A branch here would be guessed wrong half of the time.
+            at = std::hint::select_unpredictable(beats(x, best), pixel, at);
+            best = if beats(x, best) { x } else { best };
+        }
+        *winner = at;
+    }
 }
 
 /// `copy_from_slice` for runs so short that calling `memcpy` would cost more than the copy.

@@ -7,15 +7,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use super::common::*;
 use super::{Counter, Entry, Mode};
-use crate::array::keepdim;
-
-/// (x − mean) / √(variance + eps) along `axes`.
-#[track_caller]
-fn standardize<T: Float>(x: &Tensor<T>, axes: &[usize], eps: f64) -> Tensor<T> {
-    let centred = x - x.mean_over(keepdim(axes));
-    let variance = (&centred * &centred).mean_over(keepdim(axes));
-    centred * (1.0 / (variance + eps).sqrt())
-}
+use crate::ops::standardize::standardize;
 
 /// Normalises over the last axes of `x`, which must have the shape of `weight` and `bias`.
 #[track_caller]
@@ -32,7 +24,12 @@ pub fn layer_norm<T: Float>(
         weight.shape(),
         bias.shape()
     );
-    standardize(x, &Vec::from_iter(x.ndim() - weight.ndim()..x.ndim()), eps) * weight + bias
+    if weight.ndim() == 1 {
+        return standardize(x, eps) * weight + bias;
+    }
+    let rows =
+        x.reshape([&x.shape()[..x.ndim() - weight.ndim()], &[weight.array().len()]].concat());
+    standardize(&rows, eps).reshape(x.shape()) * weight + bias
 }
 
 /// Normalises each channel of `x`, `[batch, channels, …]`, by the statistics of this batch.
@@ -53,7 +50,9 @@ pub fn batch_norm<T: Float>(
         "batch_norm: shape {:?} has too few values in each channel for a variance; use a larger batch, or eval mode",
         x.shape()
     );
-    standardize(x, &all_but_channels(x), eps) * weight + bias
+    let channels = x.transpose(0, 1);
+    standardize(&channels.flatten(1, -1), eps).reshape(channels.shape()).transpose(0, 1) * weight
+        + bias
 }
 
 /// Shapes `[channels]` so that it broadcasts along axis 1 of `x`.

@@ -1,7 +1,7 @@
 //! Activations: the bends between a network's linear layers.
 
 use super::common::*;
-use crate::array::gelu_gate;
+use crate::array::GELU_CUBIC;
 
 impl<T: Float> Tensor<T> {
     /// Replaces negative elements with zero. Its slope at 0 is taken to be 0.
@@ -68,18 +68,14 @@ impl<T: Float> Tensor<T> {
     /// A smooth `relu`, in the form that GPT-2 uses: PyTorch's `gelu(approximate="tanh")`.
     #[track_caller]
     pub fn gelu(&self) -> Self {
-        Self::unary("gelu", self, self.array().gelu(), gelu_back)
+        let (out, tanh) = self.array().gelu_and_tanh();
+        Self::unary("gelu", self, out, move |grad_out, _, x| gelu_back(grad_out, x, &tanh))
     }
 }
 
-/// GELU is x·σ(v) for a cubic v(x). By the product rule its slope is σ + x·σ(1 − σ)·v′.
-fn gelu_back<T: Float>(grad_out: &Array<T>, _out: &Array<T>, x: &Array<T>) -> Array<T> {
-    grad_out.zip(
-        x,
-        #[inline(always)]
-        |grad, x| {
-            let (gate, v_slope) = gelu_gate(x);
-            grad * (gate + x * gate * (T::ONE - gate) * v_slope)
-        },
-    )
+/// GELU is ½x(1 + t), with t = tanh u for a cubic u(x). Its slope is ½(1 + t) + ½x(1 − t²)·u′.
+fn gelu_back<T: Float>(grad_out: &Array<T>, x: &Array<T>, tanh: &Array<T>) -> Array<T> {
+    let [linear, cubic, half] = [GELU_CUBIC[0], 3.0 * GELU_CUBIC[1], 0.5].map(T::from_f64);
+    let slope = move |x, t| half * (T::ONE + t + x * (T::ONE - t * t) * (linear + cubic * x * x));
+    x.zip(tanh, slope) * grad_out
 }

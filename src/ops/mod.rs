@@ -22,6 +22,7 @@ pub(crate) mod pool;
 mod reduce;
 mod select;
 mod softmax;
+pub(crate) mod standardize;
 mod view;
 
 pub use arithmetic::{multiply_back0, multiply_back1};

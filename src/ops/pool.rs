@@ -19,41 +19,51 @@ pub fn max_pool2d<T: Float>(
     padding: impl Ints,
 ) -> Tensor<T> {
     let window = pooling_window("max_pool2d", x.shape(), size, stride, padding);
-    let (images, shape) =
-        (x.array().contiguous(), [x.size(0), x.size(1), window.out[0], window.out[1]]);
-    let (pixels, area) = (images.values(), x.size(2) * x.size(3));
-    let out = kernel::fill_rows(
-        [shape[0] * shape[1], shape[2] * shape[3]],
-        area,
-        #[inline(always)]
-        |plane, out| {
-            window.for_each_maximum(&pixels[plane * area..][..area], |stop, _, maximum| {
-                out[stop] = maximum
-            });
-        },
-    );
-    let back = BackFuncs::unary(move |grad_out, _, x| max_pool2d_back(grad_out, x, window));
+    let (out, winners) = maxima(x.array(), window);
+    let back = BackFuncs::unary(move |grad_out, _, x| max_pool2d_back(grad_out, x, &winners));
     let Window { size, stride, padding, .. } = &window;
     let kwargs = [("size", size as _), ("stride", stride as _), ("padding", padding as _)];
-    wrap_forward_fn("max_pool2d", [x], &kwargs, Array::from_buffer(out, &shape), back)
+    wrap_forward_fn("max_pool2d", [x], &kwargs, out, back)
+}
+
+/// Each window's maximum, and the pixel of its plane (one channel of one image) that won.
+fn maxima<T: Float>(x: &Array<T>, window: Window) -> (Array<T>, Array<usize>) {
+    let (x, covered) = (x.contiguous(), window.covered_pixels());
+    let shape = [x.size(0), x.size(1), window.out[0], window.out[1]];
+    let (pixels, area, stops) = (x.values(), x.size(2) * x.size(3), shape[2] * shape[3]);
+    let winners = kernel::fill_rows(
+        [x.len() / area, stops],
+        area,
+        #[inline(always)]
+        |plane, winners| {
+            window.find_maxima(&covered, &pixels[plane * area..][..area], winners);
+        },
+    );
+    let out = kernel::fill_rows([x.len() / area, stops], area, |plane, out| {
+        for (out, winner) in out.iter_mut().zip(&winners[plane * stops..]) {
+            *out = pixels[plane * area + winner];
+        }
+    });
+    (Array::from_buffer(out, &shape), Array::from_buffer(winners, &shape))
 }
 
 /// Each window's gradient goes to its winner. Where windows overlap, a pixel can win several.
-fn max_pool2d_back<T: Float>(grad_out: &Array<T>, x: &Array<T>, window: Window) -> Array<T> {
-    let (grad_out, x) = (grad_out.contiguous(), x.contiguous());
-    let (incoming, pixels) = (grad_out.values(), x.values());
-    let (area, stops) = (x.size(2) * x.size(3), window.out[0] * window.out[1]);
-    let grad = kernel::fill_rows(
-        [x.len() / area, area],
-        area,
-        #[inline(always)]
-        |plane, grad| {
-            grad.fill(T::ZERO);
-            window.for_each_maximum(&pixels[plane * area..][..area], |stop, winner, _| {
-                grad[winner] = grad[winner] + incoming[plane * stops + stop];
-            });
-        },
-    );
+fn max_pool2d_back<T: Float>(
+    grad_out: &Array<T>,
+    x: &Array<T>,
+    winners: &Array<usize>,
+) -> Array<T> {
+    let (grad_out, area, stops) =
+        (grad_out.contiguous(), x.size(2) * x.size(3), winners.size(2) * winners.size(3));
+    let (incoming, winners) = (grad_out.values(), winners.values());
+    let grad = kernel::fill_rows([x.len() / area, area], area, |plane, grad| {
+        grad.fill(T::ZERO);
+        for (&winner, &incoming) in
+            winners[plane * stops..][..stops].iter().zip(&incoming[plane * stops..])
+        {
+            grad[winner] = grad[winner] + incoming;
+        }
+    });
     Array::from_buffer(grad, x.shape())
 }
 

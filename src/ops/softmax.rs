@@ -1,7 +1,8 @@
 //! Softmax and its relatives. Built from `exp`, `sum` and `log`, they would overflow.
 
 use super::common::*;
-use crate::array::{Reduction, resolve_axis};
+use crate::array::{Reduction, resolve_axis, set_each};
+use crate::kernel::fold_row;
 
 impl<T: Float> Tensor<T> {
     /// eˣ / Σeˣ along `axis`: scores turned into probabilities.
@@ -15,8 +16,16 @@ impl<T: Float> Tensor<T> {
 
 /// ∂pᵢ/∂xⱼ = pᵢ(δᵢⱼ − pⱼ). Weighted by the gradients gᵢ and summed over i, that is pⱼ(gⱼ − Σ gᵢpᵢ).
 fn softmax_back<T: Float>(grad_out: &Array<T>, out: &Array<T>, axis: usize) -> Array<T> {
-    let expected = (grad_out * out).sum_over(keepdim(axis));
-    (grad_out - expected) * out
+    Array::zip_rows(
+        [grad_out, out],
+        axis,
+        #[inline(always)]
+        |[g, p], grad| {
+            set_each(grad, |i, _| g[i] * p[i]);
+            let expected = fold_row(grad, T::add);
+            set_each(grad, |i, _| p[i] * (g[i] - expected));
+        },
+    )
 }
 
 impl<T: Float> Tensor<T> {

@@ -5,6 +5,7 @@ use std::ops::{Add, Mul};
 use std::thread::LocalKey;
 
 use crate::kernel::Plain;
+use crate::kernel::math::ALWAYS_FUSED;
 
 /// f32 or f64, and the registers that hold it.
 pub trait Real: Plain + Add<Output = Self> + Mul<Output = Self> {
@@ -98,9 +99,7 @@ macro_rules! real {
 
             #[inline(always)]
             fn portable_mul_add(self, b: Self, c: Self) -> Self {
-                // Without the instruction, `mul_add` is a slow call into the C library.
-                let fused = cfg!(any(target_arch = "aarch64", target_feature = "fma"));
-                if fused { self.mul_add(b, c) } else { self * b + c }
+                if ALWAYS_FUSED { self.mul_add(b, c) } else { self * b + c }
             }
         }
     };

@@ -6,6 +6,9 @@
 #[allow(dead_code)] // Its `main`.
 #[path = "../examples/by_hand.rs"]
 mod by_hand;
+#[allow(dead_code)] // Its `main`, and all that only that uses.
+#[path = "../examples/mnist/main.rs"]
+mod mnist;
 
 use ndgrad::autograd::{BackFuncs, Recipe, backprop, topological_sort, wrap_forward_fn};
 use ndgrad::ops::{log_back, multiply_back0, multiply_back1, unbroadcast};
@@ -827,5 +830,101 @@ mod step11 {
         assert!(!seen.is_sorted(), "DataLoader::batch: take the examples that `order` names");
         seen.sort();
         assert_eq!(seen, [0, 1, 2, 3, 4], "DataLoader::batch: each example comes once");
+    }
+}
+
+/// Training, and testing.
+mod step12 {
+    use ndgrad::autograd::is_grad_enabled;
+    use ndgrad::data::Mnist;
+
+    use super::mnist::{Batch, accuracy, train_epoch};
+    use super::*;
+
+    /// One input and two classes, with the logits [w₀·x, w₁·x].
+    fn model(w0: f32, w1: f32) -> Linear {
+        let model = Linear::new(1, 2, &mut Rng::new(0)).without_bias();
+        model.weight.set(Array::new([[w0], [w1]]));
+        model
+    }
+
+    fn batch<const N: usize>(inputs: [f32; N], labels: [usize; N]) -> Batch {
+        (Tensor::new(inputs.map(|x| [x])), Array::from(labels))
+    }
+
+    #[test]
+    fn an_epoch_takes_one_step_for_each_batch() {
+        let (model, ln3) = (model(0.0, 0.0), 3f64.ln());
+        let mut sgd = Sgd::new(model.parameters(), 0.0);
+        let batches = [batch([1.0, 1.0], [0, 0]), batch([1.0], [1])];
+        let losses = train_epoch(&model, &mut sgd, batches, [ln3, 4.0]);
+        // First the probabilities are [1/2, 1/2], the loss is ln 2 and the gradient [−1/2, 1/2].
+        // At rate ln 3 the weights become ±(ln 3)/2, so next they are [3/4, 1/4], with loss ln 4.
+        let advice = "train_epoch: each batch's mean loss, before a step at that batch's rate";
+        check(&Array::new(losses), [2f32.ln(), 4f32.ln()], advice);
+        // The second gradient is [3/4, −3/4], and 0.549306 − 4·3/4 = −2.450694.
+        let advice = "train_epoch: clear the gradients before each backward pass";
+        check(&model.weight.array(), [[-2.450694], [2.450694]], advice);
+    }
+
+    #[test]
+    fn an_epoch_stops_at_a_loss_that_is_not_finite() {
+        let model = model(1.0, 2.0);
+        let mut sgd = Sgd::new(model.parameters(), 0.0);
+        let batches = [batch([f32::NAN], [0]), batch([1.0], [0])];
+        let losses = train_epoch(&model, &mut sgd, batches, [1.0, 1.0]);
+        assert!(
+            matches!(losses[..], [loss] if loss.is_nan()),
+            "note the loss, then stop: {losses:?}"
+        );
+        check(&model.weight.array(), [[1.0], [2.0]], "train_epoch: take no step from such a loss");
+    }
+
+    #[test]
+    fn accuracy_counts_images_and_not_batches() {
+        // This model guesses 0 for a positive input, and 1 for a negative one.
+        let batches = [batch([1.0, -1.0, 2.0], [0, 1, 0]), batch([-3.0], [0])];
+        let advice = "accuracy: three of four are right; the batches' own shares would average 0.5";
+        assert_eq!(accuracy(&model(1.0, -1.0), batches), 0.75, "{advice}");
+    }
+
+    #[test]
+    fn accuracy_records_no_graph() {
+        struct Watchful;
+        impl Module for Watchful {
+            fn forward(&self, x: &Tensor) -> Tensor {
+                assert!(!is_grad_enabled(), "accuracy: run the model under no_grad");
+                x.clone()
+            }
+            fn parameters(&self) -> Parameters {
+                Parameters::new()
+            }
+        }
+        assert_eq!(accuracy(&Watchful, [batch([1.0], [0])]), 1.0);
+    }
+
+    #[test]
+    fn your_engine_learns_to_read_real_digits() {
+        let Mnist { train, test, .. } = Mnist::from_bytes(
+            include_bytes!("../examples/mnist/data/t10k-images-idx3-ubyte.gz"),
+            include_bytes!("../examples/mnist/data/t10k-labels-idx1-ubyte.gz"),
+        )
+        .unwrap();
+        let to_batch = |(pixels, labels): (Array<u8>, _)| {
+            (Tensor::new(pixels.flatten(1, 2).cast::<f32>() / 255.0), labels)
+        };
+        let mut rng = Rng::new(0);
+        let model = Mlp::new([784, 16, 10], &mut rng);
+        let mut sgd = Sgd::new(model.parameters(), 0.0).momentum(0.9);
+
+        // One short pass, so that the test is quick even without optimisation.
+        let loader = DataLoader::new(train.images, train.labels, 25);
+        train_epoch(&model, &mut sgd, loader.shuffled(&mut rng).map(to_batch), [0.03; 100]);
+        let loader = DataLoader::new(test.images, test.labels, 500);
+        let share = accuracy(&model, loader.iter().take(1).map(to_batch));
+        assert!(
+            share > 0.75,
+            "guessing scores 0.1, and 2,500 digits should teach 0.75, not {share}"
+        );
     }
 }

@@ -35,16 +35,19 @@ impl Args {
             // In `--save --epochs 1`, the user has forgotten the file, not named it `--epochs`.
             let next = || words.next().filter(|word| !word.as_encoded_bytes().starts_with(b"--"));
             match value.map(OsString::from).or_else(next) {
-                Some(value) if !value.is_empty() => pairs.push((name, value)),
-                _ => return Err(Stop::BadFlag(format!("{name} needs a value"))),
+                Some(value) => pairs.push((name, value)),
+                None => return Err(Stop::BadFlag(format!("{name} needs a value"))),
             }
         }
         Ok(Self(pairs))
     }
 
     /// A flag's value as a path, which need not be UTF-8.
-    pub fn path(&self, name: &str) -> Option<PathBuf> {
-        self.raw(name).map(PathBuf::from)
+    pub fn path(&self, name: &str) -> Result<Option<PathBuf>, Stop> {
+        match self.raw(name) {
+            Some(raw) if raw.is_empty() => Err(Stop::BadFlag(format!("{name} needs a value"))),
+            raw => Ok(raw.map(PathBuf::from)),
+        }
     }
 
     /// A flag's value as a whole number within `range`.

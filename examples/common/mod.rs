@@ -6,7 +6,9 @@ pub mod args;
 pub mod plot;
 pub mod terminal;
 
+use std::fmt::Display;
 use std::io::{self, Write};
+use std::path::Path;
 use std::process::ExitCode;
 
 /// Why an example ends early.
@@ -18,6 +20,13 @@ pub enum Stop {
     Failed(String),
     /// The command line is wrong. Status 2.
     BadFlag(String),
+}
+
+impl Stop {
+    /// A failure that names the file at fault.
+    pub fn file(path: &Path, cause: impl Display) -> Self {
+        Self::Failed(format!("{}: {cause}", path.display()))
+    }
 }
 
 impl From<ndgrad::io::Error> for Stop {

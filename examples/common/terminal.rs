@@ -32,6 +32,12 @@ pub fn escape(text: &str) -> String {
     text.chars().map(spell).collect()
 }
 
+/// [`escape`], for text that keeps its line ends and tabs.
+pub fn escape_lines(text: &str) -> String {
+    let line = |line: &str| line.split('\t').map(escape).collect::<Vec<_>>().join("\t");
+    text.lines().map(line).collect::<Vec<_>>().join("\n")
+}
+
 /// 60000 as `60,000`.
 pub fn commas(n: usize) -> String {
     if n < 1000 { n.to_string() } else { format!("{},{:03}", commas(n / 1000), n % 1000) }

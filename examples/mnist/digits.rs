@@ -54,8 +54,8 @@ impl Digits {
         let Mnist { train, test, .. } = &mnist;
         let (rows, columns) = (train.images.size(1), train.images.size(2));
         if let Some(rule) = broken_rule(flags.recipe, rows, columns) {
-            let folder = folder.unwrap_or(checkout).display();
-            return Err(Stop::Failed(format!("{folder}: the images are {rows}×{columns}; {rule}")));
+            let cause = format!("the images are {rows}×{columns}; {rule}");
+            return Err(Stop::file(folder.unwrap_or(checkout), cause));
         }
         let test_batch_size = (TEST_PIXELS / (rows * columns)).clamp(1, 1000);
         Ok(Self {

@@ -17,6 +17,8 @@ Usage: cargo run --release --example mnist -- [FLAGS]
   --batch-size N  images in each step
   --lr RATE       the learning rate at the start
   --seed N        decides the first weights and the shuffling (default 0)
+  --save FILE     write the trained model, as safetensors that PyTorch can load
+  --load FILE     start from a saved model; give the same --recipe
   --help          show this
 
   recipe   network              epochs  batch  lr    SGD
@@ -64,7 +66,16 @@ pub struct Flags {
 impl Flags {
     /// Reads the words after the program's name.
     pub fn parse(words: impl IntoIterator<Item = OsString>) -> Result<Self, Stop> {
-        let names = ["--recipe", "--data", "--epochs", "--batch-size", "--lr", "--seed"];
+        let names = [
+            "--recipe",
+            "--data",
+            "--epochs",
+            "--batch-size",
+            "--lr",
+            "--seed",
+            "--save",
+            "--load",
+        ];
         let args = Args::parse(words, &names, HELP)?;
         let recipe = args.value("--recipe", "mlp, classic or lenet", |name| match name {
             "mlp" => Some(Recipe::Mlp),
@@ -81,23 +92,28 @@ impl Flags {
         let positive = |text: &str| text.parse().ok().filter(|&x: &f64| x > 0.0 && x.is_finite());
         Ok(Self {
             recipe,
-            data: args.path("--data"),
+            data: args.path("--data")?,
             epochs: args.whole("--epochs", 0..=1_000_000)?.unwrap_or(epochs),
             batch_size: args.whole("--batch-size", 1..=1_000_000)?.unwrap_or(batch_size),
             rate: args.value("--lr", "a finite number above 0", positive)?.unwrap_or(rate),
             momentum,
             weight_decay,
             seed: args.whole("--seed", 0..=u64::MAX)?.unwrap_or(0),
-            save: args.path("--save"),
-            load: args.path("--load"),
+            save: args.path("--save")?,
+            load: args.path("--load")?,
         })
     }
 
-    /// What to tell someone whose loss has become NaN or infinite.
-    pub fn diverged(&self, loss: f32) -> Stop {
-        Stop::Failed(format!(
-            "the loss became {loss}: the steps are too large; try a --lr well below {:?}",
-            self.rate
-        ))
+    /// What to tell someone whose loss has become NaN or infinite, after this many steps.
+    pub fn diverged(&self, loss: f32, steps: usize) -> Stop {
+        match &self.load {
+            Some(path) if steps == 0 => {
+                Stop::file(path, format!("these weights give a loss of {loss}"))
+            }
+            _ => Stop::Failed(format!(
+                "the loss became {loss} after step {steps}; try a --lr well below {:?}",
+                self.rate
+            )),
+        }
     }
 }

@@ -14,6 +14,7 @@ pub mod flags;
 use std::process::ExitCode;
 use std::time::Instant;
 
+use ndgrad::checkpoint;
 use ndgrad::prelude::*;
 
 use common::Stop;
@@ -104,7 +105,7 @@ fn train(
 
         let loss = Array::from(&losses[..]).mean().item();
         if !loss.is_finite() {
-            return Err(flags.diverged(loss));
+            return Err(flags.diverged(loss, history.len() + losses.len() - 1));
         }
         let percent = 100.0 * accuracy(model, digits.test());
         say(format!(
@@ -120,16 +121,23 @@ fn train(
 
 /// Everything that the command line asks for.
 pub fn run(flags: Flags) -> Result<(), Stop> {
+    flags.save.iter().try_for_each(ndgrad::io::check_writable)?;
     let digits = Digits::load(&flags)?;
     let mut rng = Rng::new(flags.seed);
     let model = model(flags.recipe, digits.size(), digits.classes(), &mut rng);
+    if let Some(path) = &flags.load {
+        checkpoint::load(path, &model)?;
+    }
     say(format!("{digits}\n{model}\n"));
 
     let losses = train(&model, &digits, &flags, &mut rng)?;
     let answers = draw::answers(&model, digits.test());
     // The very last step may be the one that ruins the weights.
     if let Some(answer) = answers.iter().find(|answer| !answer.loss.is_finite()) {
-        return Err(flags.diverged(answer.loss));
+        return Err(flags.diverged(answer.loss, losses.len()));
+    }
+    if let Some(path) = &flags.save {
+        checkpoint::save(path, &model)?;
     }
     if flags.epochs == 0 {
         say(format!("test accuracy {:.2}%", 100.0 * accuracy(&model, digits.test())));

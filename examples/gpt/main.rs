@@ -1,0 +1,140 @@
+//! Train a transformer to predict the next character of a text, and let it write more.
+//!
+//! ```text
+//! cargo run --release --example gpt
+//! cargo run --release --example gpt -- --text book.txt --steps 2000 --save book.safetensors
+//! cargo run --release --example gpt -- --load book.safetensors --prompt "Once upon"
+//! ```
+//!
+//! The network is in `model.rs`. The training settings are those of nanoGPT's run for a CPU.
+
+#[path = "../common/mod.rs"]
+pub mod common;
+pub mod flags;
+pub mod model;
+pub mod text;
+pub mod vocabulary;
+
+use std::process::ExitCode;
+use std::time::Instant;
+
+use ndgrad::checkpoint::{self, Saver};
+use ndgrad::prelude::*;
+
+use common::Stop;
+use common::terminal::{commas, escape_lines, output_error, progress, say};
+use flags::Flags;
+use model::{CONTEXT, Gpt};
+use text::Corpus;
+use vocabulary::Vocabulary;
+
+const WARM_UP: usize = 100;
+/// Below 1, it favours the likelier characters.
+const TEMPERATURE: f32 = 0.8;
+const SAMPLE_LENGTH: usize = 400;
+
+/// Trains for every step, with ten reports along the way.
+fn train(model: &Gpt, corpus: &Corpus, flags: &Flags, rng: &mut Rng) -> Result<(), Stop> {
+    let parameters = model.parameters();
+    let mut optimizer = AdamW::new(model.parameters(), 1e-3)
+        .betas(0.9, 0.99)
+        .weight_decay(0.1)
+        .decay_only(|_name, value| value.ndim() >= 2);
+    let steps = flags.steps;
+    let schedule = Schedule::cosine(1e-3, 1e-4, steps.saturating_sub(WARM_UP)).warm_up(WARM_UP);
+
+    let (start, stretch) = (Instant::now(), steps.div_ceil(10).max(1));
+    for first in (0..steps).step_by(stretch) {
+        let end = steps.min(first + stretch);
+        let mut total = 0.0;
+        for step in progress(first..end, end - first) {
+            let (tokens, next) = corpus.random_batch(rng);
+            let loss = cross_entropy(&model.forward(&tokens), &next).mean();
+            total += finite(loss.item())?;
+            optimizer.zero_grad();
+            loss.backward();
+            clip_grad_norm(&parameters, 1.0);
+            optimizer.set_learning_rate(schedule.at(step));
+            optimizer.step();
+        }
+        let (loss, seconds) = (total / (end - first) as f64, start.elapsed().as_secs_f64());
+        say(format!("step {end}/{steps}: training loss {loss:.3}, training seconds {seconds:.2}"));
+        if output_error().is_some() && flags.save.is_none() {
+            break; // Nobody is reading, and there is nothing to keep.
+        }
+    }
+    Ok(())
+}
+
+/// The mean of −ln(the probability given to the true next character), over the held-out text.
+fn validation_loss(model: &Gpt, corpus: &Corpus) -> Result<f64, Stop> {
+    let batches = corpus.validation_batches();
+    let (mut total, mut count) = (0.0, 0);
+    for (tokens, next) in progress(batches.iter(), batches.len()) {
+        total += finite(no_grad(|| cross_entropy(&model.forward(tokens), next)).sum().item())?;
+        count += next.len();
+    }
+    Ok(total / count as f64)
+}
+
+/// Draws `length` tokens to follow `prompt`, each from the model's odds given those before it.
+pub fn sample(
+    model: &Gpt,
+    prompt: &[usize],
+    length: usize,
+    rng: &mut Rng,
+) -> Result<Vec<usize>, Stop> {
+    let mut tokens = prompt.to_vec();
+    for _ in 0..length {
+        let recent = Array::from(&tokens[tokens.len().saturating_sub(CONTEXT)..]).unsqueeze(0);
+        let logits = no_grad(|| model.forward(&recent)).array().getitem([0, -1]);
+        let odds = (logits / TEMPERATURE).softmax(-1);
+        finite(odds.sum().item())?;
+        tokens.push(odds.sample_categorical(rng).item());
+    }
+    Ok(tokens.split_off(prompt.len()))
+}
+
+fn finite(output: f32) -> Result<f64, Stop> {
+    let advice = "its weights are ruined; try another --seed, or another file to --load";
+    let failure = || Stop::Failed(format!("the model's output became {output}: {advice}"));
+    output.is_finite().then_some(output.into()).ok_or_else(failure)
+}
+
+/// Everything that the command line asks for.
+pub fn run(flags: Flags) -> Result<(), Stop> {
+    flags.save.iter().try_for_each(ndgrad::io::check_writable)?;
+    let (vocabulary, corpus) = text::prepare(&flags)?;
+    let prompt = vocabulary.encode(&flags.prompt).map_err(|c| {
+        Stop::BadFlag(format!("--prompt has {c:?}, which is not in the model's vocabulary"))
+    })?;
+
+    let mut rng = Rng::new(flags.seed);
+    let model = Gpt::new(vocabulary.size(), &mut rng);
+    if let Some(path) = &flags.load {
+        checkpoint::load(path, &model)?;
+    }
+    let [parameters, size] = [model.parameters().count(), vocabulary.size()].map(commas);
+    say(format!("Gpt: {parameters} parameters, for a vocabulary of {size}"));
+
+    if let Some(corpus) = &corpus {
+        say(format!("{}: {corpus}\n", if flags.text.is_some() { "Text" } else { "Built-in text" }));
+        train(&model, corpus, &flags, &mut rng)?;
+        say(format!("validation loss {:.3}", validation_loss(&model, corpus)?));
+    }
+    if let Some(path) = &flags.save {
+        let saver = Saver::new(model.parameters());
+        saver.metadata(Vocabulary::KEY, vocabulary.characters()).save(path)?;
+    }
+
+    // The model needs something to go on: with no prompt, the end of a line if it knows one.
+    let start = if prompt.is_empty() { vocabulary.encode("\n").unwrap_or(vec![0]) } else { prompt };
+    // With a generator of its own, the same weights write the same sample after --load.
+    let more = sample(&model, &start, SAMPLE_LENGTH, &mut Rng::new(flags.seed))?;
+    say(escape_lines(&format!("\n{}{}", flags.prompt, vocabulary.decode(&more))));
+    Ok(())
+}
+
+fn main() -> ExitCode {
+    common::finish(Flags::parse(std::env::args_os().skip(1)).and_then(run))
+}

@@ -30,7 +30,7 @@ fn classify(model: &Mlp, points: &Array) -> Array<usize> {
 }
 
 /// Trains a new model on all the points at once, over and over.
-pub fn train(points: &Array, labels: &Array<usize>, rng: &mut Rng) -> Mlp {
+fn train(points: &Array, labels: &Array<usize>, rng: &mut Rng) -> Mlp {
     let model = Mlp::new([2, 16, 16, 2], rng);
     let mut adam = Adam::new(model.parameters(), 0.01);
     let inputs = Tensor::from(points.clone());
@@ -47,7 +47,7 @@ pub fn train(points: &Array, labels: &Array<usize>, rng: &mut Rng) -> Mlp {
 }
 
 /// The points, over a background that is dotted wherever the model picks the first moon.
-pub fn draw(model: &Mlp, points: &Array, labels: &Array<usize>, colour: Colour) -> String {
+fn draw(model: &Mlp, points: &Array, labels: &Array<usize>, colour: Colour) -> String {
     // The origin is in the middle. A character is about twice as tall as it is wide.
     let (columns, rows) = (78, 22);
     let (middle, cell) = (Array::new([38.5, 10.5]), Array::new([0.05, -0.1]));
@@ -70,7 +70,8 @@ pub fn draw(model: &Mlp, points: &Array, labels: &Array<usize>, colour: Colour) 
     format!("┌{edge}┐\n{}└{edge}┘", lines.collect::<String>())
 }
 
-fn main() -> ExitCode {
+/// Trains, draws, and tests on points that the model has not seen.
+pub fn main() -> ExitCode {
     let mut rng = Rng::new(0);
     let (points, labels) = moons(200, &mut rng);
     let model = train(&points, &labels, &mut rng);

@@ -17,6 +17,7 @@ Usage: cargo run --release --example gpt -- [FLAGS]
   --seed N       decides the first weights, the batches and the sample
                  (default 0)
   --prompt TEXT  the start of the sample
+  --length N     characters to add to it (default 400)
   --save FILE    write the trained model and its vocabulary, as safetensors
   --load FILE    start from a saved model
   --help         show this";
@@ -32,6 +33,8 @@ pub struct Flags {
     pub seed: u64,
     /// The start of the sample, which may be empty.
     pub prompt: String,
+    /// How many characters to add to the prompt.
+    pub length: usize,
     /// Where to write the trained model.
     pub save: Option<PathBuf>,
     /// A model to start from.
@@ -41,7 +44,7 @@ pub struct Flags {
 impl Flags {
     /// Reads the words after the program's name.
     pub fn parse(words: impl IntoIterator<Item = OsString>) -> Result<Self, Stop> {
-        let names = ["--text", "--steps", "--seed", "--prompt", "--save", "--load"];
+        let names = ["--text", "--steps", "--seed", "--prompt", "--length", "--save", "--load"];
         let args = Args::parse(words, &names, HELP)?;
         let load = args.path("--load")?;
         let steps = if load.is_some() { 0 } else { 300 };
@@ -50,6 +53,7 @@ impl Flags {
             steps: args.whole("--steps", 0..=100_000_000)?.unwrap_or(steps),
             seed: args.whole("--seed", 0..=u64::MAX)?.unwrap_or(0),
             prompt: args.value("--prompt", "UTF-8", |text| Some(text.into()))?.unwrap_or_default(),
+            length: args.whole("--length", 0..=1_000_000)?.unwrap_or(400),
             save: args.path("--save")?,
             load,
         })

@@ -31,7 +31,6 @@ use vocabulary::Vocabulary;
 const WARM_UP: usize = 100;
 /// Below 1, it favours the likelier characters.
 const TEMPERATURE: f32 = 0.8;
-const SAMPLE_LENGTH: usize = 400;
 
 /// Trains for every step, with ten reports along the way.
 fn train(model: &Gpt, corpus: &Corpus, flags: &Flags, rng: &mut Rng) -> Result<(), Stop> {
@@ -78,14 +77,9 @@ fn validation_loss(model: &Gpt, corpus: &Corpus) -> Result<f64, Stop> {
 }
 
 /// Draws `length` tokens to follow `prompt`, each from the model's odds given those before it.
-pub fn sample(
-    model: &Gpt,
-    prompt: &[usize],
-    length: usize,
-    rng: &mut Rng,
-) -> Result<Vec<usize>, Stop> {
+fn sample(model: &Gpt, prompt: &[usize], length: usize, rng: &mut Rng) -> Result<Vec<usize>, Stop> {
     let mut tokens = prompt.to_vec();
-    for _ in 0..length {
+    for _ in progress(0..length, length) {
         let recent = Array::from(&tokens[tokens.len().saturating_sub(CONTEXT)..]).unsqueeze(0);
         let logits = no_grad(|| model.forward(&recent)).array().getitem([0, -1]);
         let odds = (logits / TEMPERATURE).softmax(-1);
@@ -130,7 +124,7 @@ pub fn run(flags: Flags) -> Result<(), Stop> {
     // The model needs something to go on: with no prompt, the end of a line if it knows one.
     let start = if prompt.is_empty() { vocabulary.encode("\n").unwrap_or(vec![0]) } else { prompt };
     // With a generator of its own, the same weights write the same sample after --load.
-    let more = sample(&model, &start, SAMPLE_LENGTH, &mut Rng::new(flags.seed))?;
+    let more = sample(&model, &start, flags.length, &mut Rng::new(flags.seed))?;
     say(escape_lines(&format!("\n{}{}", flags.prompt, vocabulary.decode(&more))));
     Ok(())
 }

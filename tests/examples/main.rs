@@ -1,0 +1,35 @@
+//! The examples, included by path: their flags, their drawings, and what they say to bad input.
+
+#![allow(dead_code, reason = "nothing here calls an example's `main`")]
+#![allow(clippy::duplicate_mod, reason = "each example includes `common` for itself")]
+
+#[path = "../../examples/gpt/main.rs"]
+mod gpt;
+#[path = "../../examples/mnist/main.rs"]
+mod mnist;
+#[path = "../../examples/moons.rs"]
+mod moons;
+#[path = "../../examples/newton.rs"]
+mod newton;
+
+mod drawings;
+mod flags;
+mod learning;
+mod processes;
+
+use std::ffi::OsString;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+/// A command line, split at its spaces.
+fn words(line: &str) -> impl Iterator<Item = OsString> {
+    line.split(' ').filter(|word| !word.is_empty()).map(OsString::from)
+}
+
+/// An empty folder for one test.
+fn folder(name: &str) -> PathBuf {
+    let path = Path::new(env!("CARGO_TARGET_TMPDIR")).join("examples").join(name);
+    let _ = fs::remove_dir_all(&path);
+    fs::create_dir_all(&path).unwrap();
+    path
+}

@@ -134,7 +134,7 @@ fn open(path: &Path) -> Result<Reader> {
 /// # std::fs::remove_file(path)?;
 /// # Ok::<(), std::io::Error>(())
 /// ```
-#[derive(Debug, Default)]
+#[derive(Debug)]
 #[must_use]
 pub struct Saver {
     file: safetensors::Writer,
@@ -147,7 +147,8 @@ pub struct Saver {
 impl Saver {
     /// Starts with `model.parameters()`, or with a list such as `[&a, &b]`.
     pub fn new<T: Float + Storable>(parameters: impl Into<Parameters<T>>) -> Self {
-        let (mut saver, entries) = (Self::default(), parameters.into().entries());
+        let (file, entries) = (safetensors::Writer::new(), parameters.into().entries());
+        let mut saver = Self { file, optimizers: 0, generators: 0, clash: None };
         saver.file.metadata(FORMAT_KEY, FORMAT);
         entries.iter().for_each(|(name, _)| saver.note_clash(name));
         saver.add("", entries)

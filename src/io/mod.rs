@@ -21,7 +21,7 @@
 //!
 //! No reader panics. An [`Error`] names the file and the cause, and calls an HTML error page, a Git
 //! LFS pointer or an archive what it is. Memory is taken as values arrive, never on a header's
-//! word, and gzip is unpacked no further than the 64 KiB or so past what the contents declare.
+//! word, and gzip is unpacked at most 128 KiB past what the contents declare.
 //! When an array cannot be allocated, that too is an error.
 //!
 //! # Limits

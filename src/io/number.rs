@@ -63,8 +63,12 @@ impl Number {
     /// Converts to `T`, or says why that would lose the value.
     #[inline]
     pub(super) fn to<T: Codec>(self) -> io::Result<T> {
-        T::from_number(self)
-            .ok_or_else(|| invalid(format!("the value {self} does not fit {}", type_name::<T>())))
+        T::from_number(self).ok_or_else(|| self.misfit(type_name::<T>()))
+    }
+
+    #[cold]
+    fn misfit(self, type_name: &str) -> io::Error {
+        invalid(format!("the value {self} does not fit {type_name}"))
     }
 }
 

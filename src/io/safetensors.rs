@@ -178,7 +178,7 @@ fn insert<V>(map: &mut BTreeMap<String, V>, name: String, value: V) -> io::Resul
 /// Each byte must belong to exactly one tensor. So a small file cannot load as a large one.
 fn check_coverage(entries: &BTreeMap<String, Entry>, size: u64) -> io::Result<()> {
     let mut entries: Vec<_> = entries.iter().collect();
-    entries.sort_by_key(|(_, entry)| (entry.bytes.start, entry.bytes.end));
+    entries.sort_unstable_by_key(|(_, entry)| (entry.bytes.start, entry.bytes.end));
     let mut end = 0;
     for (name, entry) in entries {
         if entry.bytes.start != end {
@@ -289,7 +289,7 @@ impl Writer {
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
         // With the widest types first, every tensor is aligned for readers that map the file.
         let mut tensors: Vec<&Pending> = self.tensors.iter().collect();
-        tensors.sort_by_key(|tensor| (Reverse(tensor.dtype.size()), &tensor.name));
+        tensors.sort_unstable_by_key(|tensor| (Reverse(tensor.dtype.size()), &tensor.name));
         atomic::save(path.as_ref(), |out| {
             let header = self.header(&tensors)?;
             out.write_all(&(header.len() as u64).to_le_bytes())?;

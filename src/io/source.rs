@@ -8,23 +8,23 @@ use std::path::Path;
 use super::error::{refuse, truncated};
 use super::gzip;
 
-/// A file's unpacked bytes.
+/// A file's bytes. The type hides where they come from, so each parser is compiled once.
 pub(crate) type Source<'a> = Box<dyn BufRead + 'a>;
 
 pub(crate) fn open(path: &Path) -> io::Result<Source<'static>> {
     if path.is_dir() {
         return Err(io::Error::new(ErrorKind::IsADirectory, "this is a folder, not a file"));
     }
-    unpack(BufReader::with_capacity(1 << 16, File::open(path)?))
+    unpack(Box::new(BufReader::with_capacity(1 << 16, File::open(path)?)))
 }
 
-pub(crate) fn unpack<'a>(mut input: impl BufRead + 'a) -> io::Result<Source<'a>> {
+pub(crate) fn unpack(mut input: Source) -> io::Result<Source> {
     let start = read_start(&mut input)?;
     if !start.starts_with(&gzip::MAGIC) {
         return resume(start, input);
     }
     let packed = BufReader::with_capacity(1 << 16, Cursor::new(start).chain(input));
-    let mut unpacked = gzip::Reader::new(packed);
+    let mut unpacked: Source = Box::new(gzip::Reader::new(packed));
     let start = read_start(&mut unpacked)?;
     if start.starts_with(&gzip::MAGIC) {
         refuse!("the file was gzipped twice; unpack it once");
@@ -33,13 +33,13 @@ pub(crate) fn unpack<'a>(mut input: impl BufRead + 'a) -> io::Result<Source<'a>>
 }
 
 /// Enough of a file to tell what it is.
-pub(super) fn read_start(input: &mut impl Read) -> io::Result<Vec<u8>> {
+pub(super) fn read_start(input: &mut dyn Read) -> io::Result<Vec<u8>> {
     let mut start = Vec::new();
     input.take(512).read_to_end(&mut start)?;
     Ok(start)
 }
 
-fn resume<'a>(start: Vec<u8>, rest: impl BufRead + 'a) -> io::Result<Source<'a>> {
+fn resume(start: Vec<u8>, rest: Source) -> io::Result<Source> {
     refuse_impostor(&start)?;
     Ok(Box::new(Cursor::new(start).chain(rest)))
 }
@@ -78,7 +78,7 @@ pub(super) fn read_field<const N: usize>(input: &mut impl Read) -> io::Result<[u
 }
 
 /// Reads a part of a header. Memory grows with the bytes that arrive, not with `size`.
-pub(super) fn read_header(input: &mut impl Read, size: u64) -> io::Result<Vec<u8>> {
+pub(super) fn read_header(input: &mut dyn Read, size: u64) -> io::Result<Vec<u8>> {
     let mut header = Vec::new();
     if input.take(size).read_to_end(&mut header)? as u64 != size {
         return Err(truncated("it ends inside its header"));

@@ -91,6 +91,7 @@ fn a_fault_gives_its_line_and_column() {
         ("1,2\n3,\0\n", "line 2 holds binary data"),
         ("a,b\n", "no rows"),
         ("\n\n", "no rows"),
+        ("a,b\n# 1,2\n", "no rows"),
     ];
     for (text, cause) in cases {
         assert_fails(read::<f32>(text), &["table.csv: ", cause]);

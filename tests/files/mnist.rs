@@ -98,7 +98,7 @@ fn reads_the_real_test_digits() {
 
 #[test]
 fn any_usual_name_will_do_packed_or_not() {
-    let names: [fn(&str) -> String; 10] = [
+    let names: [fn(&str) -> String; 11] = [
         |name| name.into(),
         |name| format!("{name}.gz"),
         |name| name.replace("-idx", ".idx"),
@@ -109,6 +109,7 @@ fn any_usual_name_will_do_packed_or_not() {
         |name| format!("qmnist-{name}.gz/qmnist-{name}"),
         |name| format!("data/MNIST/raw/{name}"),
         |name| name.replacen('-', "/", 1),
+        |name| format!("test/{name}"),
     ];
     let in_two_members = |bytes: &[u8]| [pack(&bytes[..3]), pack(&bytes[3..])].concat();
     for name in names {

@@ -26,8 +26,18 @@ pub(super) fn data_set(path: &Path) -> Result<Files> {
     let chosen = (!kind.is_dir()).then_some(path);
     let root = if chosen.is_some() { home(path) } else { path };
     let mut sets = BTreeMap::<_, Vec<Candidate>>::new();
-    for file in in_file(root, || walk(root, chosen.is_some()))? {
-        if let Some(candidate) = Candidate::new(file, root, chosen) {
+    let paths = in_file(root, || walk(root, chosen.is_some()))?;
+    // A folder named `test` that holds training files is a whole data set, not half of one.
+    let contradicts_folder = |file: &&PathBuf| {
+        let purposes = Name::of(file).purpose.zip(file.parent().and_then(|f| Name::of(f).purpose));
+        purposes.is_some_and(|(own, folders)| own != folders)
+    };
+    let mut homes: HashSet<_> =
+        paths.iter().filter(contradicts_folder).flat_map(|f| f.parent()).collect();
+    homes.insert(root);
+    for file in &paths {
+        let home = file.parent().filter(|folder| homes.contains(folder)).unwrap_or(home(file));
+        if let Some(candidate) = Candidate::new(file.clone(), home.to_owned(), chosen) {
             let key =
                 (candidate.home.clone(), candidate.name.set.clone(), candidate.role == Role::Table);
             sets.entry(key).or_default().push(candidate);
@@ -101,7 +111,7 @@ fn walk(root: &Path, wrappers_only: bool) -> io::Result<Vec<PathBuf>> {
         let mut names: Vec<_> =
             entries.flatten().take(budget).map(|entry| entry.file_name()).collect();
         budget -= names.len();
-        names.sort();
+        names.sort_unstable();
         for name in names.iter().filter(|name| !name.as_encoded_bytes().starts_with(b".")) {
             let path = folder.join(name);
             match fs::metadata(&path) {
@@ -130,9 +140,7 @@ struct Candidate {
 }
 
 impl Candidate {
-    fn new(path: PathBuf, root: &Path, chosen: Option<&Path>) -> Option<Self> {
-        let home =
-            Some(home(&path)).filter(|home| home.starts_with(root)).unwrap_or(root).to_owned();
+    fn new(path: PathBuf, home: PathBuf, chosen: Option<&Path>) -> Option<Self> {
         let mut name = Name::of(&path);
         if let Some(wrapper) = path.parent().filter(|&folder| folder != home).map(Name::of) {
             if name.purpose.is_none() {
@@ -185,22 +193,23 @@ fn files(set: &[Candidate]) -> Result<Files> {
 
 /// The copies of one file of a data set, the likeliest first.
 fn copies(set: &[Candidate], purpose: Purpose, role: Role) -> Result<Option<Vec<PathBuf>>> {
-    let mut found: Vec<_> =
-        set.iter().filter(|f| f.purpose() == purpose && f.role == role).collect();
-    found.sort_by_key(|file| (!file.is_chosen, !file.is_sound, !file.name.variant.is_empty()));
-    let Some(&first) = found.first() else { return Ok(None) };
+    let found = set.iter().filter(|file| file.purpose() == purpose && file.role == role);
+    let doubts =
+        |file: &&Candidate| (!file.is_chosen, !file.is_sound, !file.name.variant.is_empty());
+    let Some(first) = found.clone().min_by_key(doubts) else { return Ok(None) };
     if first.is_chosen {
         return Ok(Some(vec![first.path.clone()]));
     }
     // `train.csv` is the real thing beside `train_small.csv`, but two variants are a choice.
-    let (copies, others): (Vec<_>, Vec<_>) =
-        found.into_iter().partition(|file| file.name.variant == first.name.variant);
+    let (copies, others): (Vec<_>, Vec<_>) = found
+        .filter(|file| file.path != first.path)
+        .partition(|file| file.name.variant == first.name.variant);
     if let Some(other) = others.iter().find(|file| file.is_sound && !first.name.variant.is_empty())
     {
         let cause = format!("{} could be meant instead; move one away", other.path.display());
         return Err(Error::new(&first.path, invalid(cause)));
     }
-    Ok(Some(copies.iter().map(|file| file.path.clone()).collect()))
+    Ok(Some([first].into_iter().chain(copies).map(|file| file.path.clone()).collect()))
 }
 
 /// Names a missing file as it would usually be named.

@@ -65,7 +65,8 @@ impl Mnist {
     ///
     /// Hidden files are passed over. Of several copies of a file, packed or not, the first sound
     /// one is read. A data set in the folder itself is preferred to those below it. To choose among
-    /// several, give the path of any file of the one that you want.
+    /// several, give the path of any file of the one that you want. The search takes the nearest
+    /// folders first, and ends after 20,000 entries.
     ///
     /// # Errors
     /// If there is no data set or more than one, if a file is missing or damaged, or if the files
@@ -108,8 +109,9 @@ impl Mnist {
     /// As for [`load`](Self::load). The error's path is `<images>` or `<labels>`.
     pub fn from_bytes(images: &[u8], labels: &[u8]) -> Result<Self> {
         let (images_path, labels_path) = (Path::new("<images>"), Path::new("<labels>"));
-        let pictures = in_file(images_path, || read::idx_pictures(source::unpack(images)?))?;
-        let labels = in_file(labels_path, || read::idx_labels(source::unpack(labels)?))?;
+        let pictures =
+            in_file(images_path, || read::idx_pictures(source::unpack(Box::new(images))?))?;
+        let labels = in_file(labels_path, || read::idx_labels(source::unpack(Box::new(labels))?))?;
         Self::new(in_file(labels_path, || Examples::new(pictures, labels, images_path))?, None)
     }
 

@@ -67,7 +67,8 @@ impl Layout {
     }
 }
 
-/// The first line that is all numbers, with its separator. Failing that, the first that has any.
+/// The first line that is all numbers, with its separator. Failing that, the first that has any,
+/// or else the line below a header, so that there is a row to report.
 fn find_model_row(lines: &[Line]) -> Option<(usize, u8)> {
     let find = |is_model: fn(&Line, u8) -> bool| {
         lines.iter().enumerate().filter(|(_, line)| !is_comment(line)).find_map(|(i, line)| {
@@ -81,7 +82,7 @@ fn find_model_row(lines: &[Line]) -> Option<(usize, u8)> {
         .or_else(|| {
             find(|line, separator| separator != b' ' && line.cells(separator).any(is_number))
         })
-        .or_else(|| lines.len().checked_sub(1).filter(|&last| last > 0).map(|_| (1, b',')))
+        .or_else(|| (1..lines.len()).find(|&i| !is_comment(&lines[i])).map(|i| (i, b',')))
 }
 
 fn is_number(cell: &str) -> bool {

@@ -98,6 +98,12 @@ impl<T> Array<T> {
     pub fn as_slice(&self) -> Option<&[T]> {
         self.layout.dense_range().map(|range| &self.buffer[range])
     }
+
+    /// A key that living arrays share only if they are the same view of the same buffer.
+    pub(crate) fn id(&self) -> Vec<usize> {
+        let start = [Arc::as_ptr(&self.buffer).addr(), self.layout.offset];
+        [&start, self.shape(), self.strides()].concat()
+    }
 }
 
 impl<T: Element> Array<T> {

@@ -23,8 +23,8 @@ mod wrap;
 
 pub use back_funcs::{BackFn, BackFuncs};
 pub use backprop::{backprop, topological_sort};
-pub(crate) use no_grad::with_grad;
 pub use no_grad::{NoGrad, is_grad_enabled, no_grad};
+pub(crate) use no_grad::{TURNED_OFF_AT, with_grad};
 pub(crate) use observe::notify;
 pub use observe::{Event, Observer, observe};
 pub use recipe::{Kwargs, Recipe};

@@ -2,10 +2,13 @@
 
 use std::cell::Cell;
 use std::marker::PhantomData;
+use std::panic::Location;
 
 thread_local! {
     /// How many guards are alive on this thread. With a count and not a flag, they may end in any order.
     static GUARDS: Cell<usize> = const { Cell::new(0) };
+    /// The line that last turned the recording off. Only diagnoses read it.
+    pub static TURNED_OFF_AT: Cell<Option<&'static Location<'static>>> = const { Cell::new(None) };
 }
 
 /// Whether ops on this thread record their recipes.
@@ -33,7 +36,11 @@ pub struct NoGrad {
 impl NoGrad {
     /// Stops the recording until this guard is dropped, as it also is by a panic.
     #[allow(clippy::new_without_default)] // A default should have no side effect.
+    #[track_caller]
     pub fn new() -> Self {
+        if is_grad_enabled() {
+            TURNED_OFF_AT.set(Some(Location::caller()));
+        }
         GUARDS.set(GUARDS.get() + 1);
         Self { stays_on_its_thread: PhantomData }
     }
@@ -46,6 +53,7 @@ impl Drop for NoGrad {
 }
 
 /// Runs `work` under a [`NoGrad`].
+#[track_caller]
 pub fn no_grad<R>(work: impl FnOnce() -> R) -> R {
     let _guard = NoGrad::new();
     work()
@@ -53,12 +61,13 @@ pub fn no_grad<R>(work: impl FnOnce() -> R) -> R {
 
 /// Runs `work` with recording on, for tools that need a graph whatever their caller has set.
 pub fn with_grad<R>(work: impl FnOnce() -> R) -> R {
-    struct Restore(usize);
+    struct Restore(usize, Option<&'static Location<'static>>);
     impl Drop for Restore {
         fn drop(&mut self) {
             GUARDS.set(GUARDS.get() + self.0);
+            TURNED_OFF_AT.set(self.1);
         }
     }
-    let _restore = Restore(GUARDS.take());
+    let _restore = Restore(GUARDS.take(), TURNED_OFF_AT.get());
     work()
 }

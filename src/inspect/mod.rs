@@ -1,6 +1,26 @@
-//! Tools that show the engine's work and diagnose mistakes.
+//! Tools that show the engine's work, and that say where a computation went wrong.
+//!
+//! | Question | Tool |
+//! |---|---|
+//! | What does the backward pass do, step by step? | [`Graph::trace`] |
+//! | What does the graph look like? | [`Graph::to_dot`], [`Graph::to_mermaid`] |
+//! | Is my backward function right, and if not, why? | [`gradcheck`] |
+//! | Where did this NaN come from? | [`check_finite`] |
+//! | Why does this parameter not learn? | [`unreached`] |
+//!
+//! They watch the real engine through [`observe`](crate::autograd::observe), on the calling thread,
+//! and leave every stored gradient as they found it.
 
-mod dry_run;
+mod draw;
+mod finite;
 mod gradcheck;
+mod graph;
+mod record;
+mod text;
+mod trace;
+mod unreached;
 
+pub use finite::{NonFiniteError, check_finite};
 pub use gradcheck::{GradcheckError, gradcheck};
+pub use graph::Graph;
+pub use unreached::{Unreached, unreached};

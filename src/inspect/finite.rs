@@ -1,0 +1,159 @@
+//! Finding the first NaN or infinity.
+
+use std::collections::HashMap;
+
+use super::record::{Key, dry_run, record};
+use super::text::{brief, index_of, printable, reads_as_its_message};
+use crate::array::{Array, broadcasts_to};
+use crate::autograd::{Event, Tensor, with_grad};
+use crate::float::Float;
+
+/// Runs `forward` and a backward pass from its result, and finds the first op that makes a NaN or
+/// an infinity. The stored gradients stay as they were.
+///
+/// A NaN that comes in with the inputs is reported where it is first used. An *infinity* that
+/// comes in, or that `masked_fill` puts in, may well be a mask, as in causal attention. It is
+/// reported only if it leads to a NaN, or reaches the result or a gradient.
+///
+/// ```
+/// # use ndgrad::prelude::*;
+/// use ndgrad::inspect::check_finite;
+///
+/// let x = Tensor::new([4.0, 0.0]).requires_grad();
+/// assert!(check_finite(|| x.exp().sum()).is_ok());
+/// let error = check_finite(|| x.sqrt().sum()).unwrap_err();
+/// assert!(error.to_string().starts_with("backward: sqrt at "));
+/// ```
+///
+/// # Errors
+/// Names the pass, the op and its line, and shows what the op was given.
+#[doc(alias = "detect_anomaly", alias = "nan")]
+pub fn check_finite<T: Float>(forward: impl FnOnce() -> Tensor<T>) -> Result<(), NonFiniteError> {
+    let (end, events) = record(|event: &Event<T>| Some(event.clone()), || with_grad(forward));
+    let mut sources = Sources::new();
+    check_forward(&events, &mut sources)?;
+    if let Some(found) = first_bad(end.array()) {
+        let source = sources.get(&Key::of(&end)).map_or("was made by no op that ran here", |s| s);
+        return Err(NonFiniteError(format!("forward: the result holds {found}, which {source}")));
+    }
+    check_backward(&dry_run(&end, end.array().ones_like()), &sources)
+}
+
+/// What [`check_finite`] found, in words. `Debug` prints the same, so that `unwrap` reads well.
+#[derive(Clone)]
+pub struct NonFiniteError(String);
+reads_as_its_message!(NonFiniteError);
+
+/// For each tensor with an infinity that has done no harm yet, where that infinity came from.
+type Sources = HashMap<Key, String>;
+
+fn check_forward<T: Float>(
+    events: &[Event<T>],
+    sources: &mut Sources,
+) -> Result<(), NonFiniteError> {
+    for event in events {
+        let Event::Forward { func, args, out, location } = event else { continue };
+        let op = || printable(format!("{func} at {location}"));
+        for (position, arg) in args.iter().enumerate() {
+            let Some(found) = first_bad(arg.array()) else { continue };
+            let source = format!("came in with argument {position} of {}", op());
+            // Had an op made this NaN, the search would have ended there.
+            if has_nan(arg.array()) {
+                return Err(NonFiniteError(format!(
+                    "forward: {found} {source}; no op here made it"
+                )));
+            }
+            sources.entry(Key::of(arg)).or_insert(source);
+        }
+
+        let Some(found) = first_bad(out.array()) else { continue };
+        let inherited = args.iter().find_map(|arg| sources.get(&Key::of(arg)));
+        let source = match inherited {
+            _ if has_nan(out.array()) => None,
+            Some(source) if !overflowed(args, out.array()) => Some(source.clone()),
+            _ => (*func == "masked_fill").then(|| format!("was put in by {}", op())),
+        };
+        let Some(source) = source else {
+            return Err(NonFiniteError(format!(
+                "forward: {} made {found}{}",
+                op(),
+                given(args, sources)
+            )));
+        };
+        sources.insert(Key::of(out), source);
+    }
+    Ok(())
+}
+
+/// Whether `out` has an infinity that is new: where no argument has one, and of a sign that none has.
+fn overflowed<T: Float>(args: &[Tensor<T>], out: &Array<T>) -> bool {
+    let mut new = out.clone();
+    for arg in args.iter().map(Tensor::array) {
+        if broadcasts_to(arg.shape(), out.shape()) {
+            new = new.masked_fill(&arg.map(|x| !x.is_finite()), T::ZERO);
+        }
+    }
+    let has = |array: &Array<T>, infinity: f64| array.iter().any(|x| x.to_f64() == infinity);
+    let is_new =
+        |infinity| has(&new, infinity) && !args.iter().any(|arg| has(arg.array(), infinity));
+    is_new(f64::INFINITY) || is_new(f64::NEG_INFINITY)
+}
+
+fn check_backward<T: Float>(events: &[Event<T>], sources: &Sources) -> Result<(), NonFiniteError> {
+    let (mut step, mut position) = (None, 0);
+    for event in events {
+        let (grad, verb) = match event {
+            Event::Backward { tensor, grad_out } => {
+                step = tensor.recipe().zip(Some(grad_out));
+                continue;
+            }
+            Event::ToParent { position: to, grad, .. } => {
+                position = *to;
+                (grad, "made")
+            }
+            Event::PathsMeet { total, .. } => (total, "added to another path's gradient and made"),
+            _ => continue,
+        };
+        if let Some((found, (recipe, grad_out))) = first_bad(grad).zip(step) {
+            return Err(NonFiniteError(format!(
+                "backward: {} {verb} {found} in the gradient of argument {position}\n  gradient in: {}{}",
+                printable(recipe),
+                brief(grad_out),
+                given(recipe.args(), sources)
+            )));
+        }
+    }
+    Ok(())
+}
+
+/// A line for each argument.
+fn given<T: Float>(args: &[Tensor<T>], sources: &Sources) -> String {
+    let line = |(position, arg): (usize, &Tensor<T>)| {
+        let array = arg.array();
+        let mut line = format!("\n  argument {position}: {}", brief(array));
+        if line.contains("norm") && !array.is_empty() {
+            line += &format!(", from {} to {}", brief(&array.min()), brief(&array.max()));
+        }
+        if let Some(source) = sources.get(&Key::of(arg)) {
+            line += &format!("\n    its infinity {source}");
+        }
+        line
+    };
+    args.iter().enumerate().map(line).collect()
+}
+
+fn has_nan<T: Float>(array: &Array<T>) -> bool {
+    array.iter().any(T::is_nan)
+}
+
+/// The first NaN, or failing that the first infinity: such as `NaN at [0, 2]`.
+fn first_bad<T: Float>(array: &Array<T>) -> Option<String> {
+    let bad = array.iter().enumerate().filter(|(_, x)| !x.is_finite());
+    let (flat, x) = bad.min_by_key(|(_, x)| !x.is_nan())?;
+    let place = if array.ndim() == 0 {
+        String::new()
+    } else {
+        format!(" at {:?}", index_of(flat, array.shape()))
+    };
+    Some(format!("{}{place}", x.to_f64()))
+}

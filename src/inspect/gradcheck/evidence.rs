@@ -1,0 +1,144 @@
+//! Which argument's backward function is at fault?
+//!
+//! Under all the nudges together, each element has a vector of slopes, and what the chain rule
+//! fails to explain is a vector too: the *residual*. An error in one argument's gradient can only
+//! add up multiples of that argument's slopes. So a part of the residual that lies outside the
+//! span of the *other* arguments' slopes must be this one's fault.
+
+use super::nudge::Subject;
+use super::span::{Span, norm, rows};
+use super::{Report, mistake};
+use crate::array::Array;
+use crate::autograd::{Recipe, Tensor};
+use crate::rng::Rng;
+
+/// A residual this much smaller than before counts as gone.
+pub const GONE: f64 = 1e-4;
+
+/// How one op's result and arguments move: a row for each element, and a column for each nudge.
+pub struct Evidence<'a> {
+    pub recipe: &'a Recipe<f64>,
+    pub out: &'a Array<f64>,
+    pub out_slopes: Array<f64>,
+    pub arg_slopes: Vec<Array<f64>>,
+}
+
+/// A `grad_out` with no pattern that could hide a mistake. It is 0 where `out` is not finite.
+pub fn probe(out: &Array<f64>, seed: u64) -> Array<f64> {
+    let random = Array::uniform(out.shape(), 0.5, 1.5, &mut Rng::new(seed));
+    random.masked_fill(&out.map(|x| !x.is_finite()), 0.0)
+}
+
+impl<'a> Evidence<'a> {
+    /// For `tensor`, which stands at `place` in the topological order.
+    pub fn gather(subject: &Subject, place: usize, tensor: &'a Tensor<f64>) -> Self {
+        let recipe = tensor.recipe().expect("only an op is blamed");
+        let (mut of_out, mut of_args) = (Vec::new(), vec![Vec::new(); recipe.args().len()]);
+        for nudge in subject.nudges() {
+            let graph = nudge.line_up(&subject.out);
+            let smooth =
+                graph.as_ref().map(|graph| &graph[place]).filter(|moved| !moved.kinks().any());
+            let Some(moved) = smooth else { continue };
+            of_out.push(moved.slopes());
+            of_args
+                .iter_mut()
+                .zip(moved.args())
+                .for_each(|(columns, arg)| columns.push(arg.slopes()));
+        }
+        let matrix = |columns: &[Array<f64>], tensor: &Tensor<f64>| {
+            let values = Vec::from_iter(columns.iter().flat_map(Array::iter));
+            Array::from_vec(values, [columns.len(), tensor.array().len()]).t().contiguous()
+        };
+        let arg_slopes =
+            of_args.iter().zip(recipe.args()).map(|(columns, arg)| matrix(columns, arg));
+        Self {
+            recipe,
+            out: tensor.array(),
+            out_slopes: matrix(&of_out, tensor),
+            arg_slopes: arg_slopes.collect(),
+        }
+    }
+
+    /// What the backward function for `position` returns.
+    pub fn claim(&self, position: usize, grad_out: &Array<f64>) -> Array<f64> {
+        self.recipe.grad_of(position, grad_out, self.out)
+    }
+
+    /// The part of the output's slopes that this gradient of one argument accounts for.
+    pub fn effect(&self, position: usize, grad: &Array<f64>) -> Array<f64> {
+        grad.reshape([grad.len()]).matmul(&self.arg_slopes[position])
+    }
+
+    /// The part that no backward function accounts for.
+    pub fn residual(&self, grad_out: &Array<f64>) -> Array<f64> {
+        let measured = grad_out.reshape([grad_out.len()]).matmul(&self.out_slopes);
+        self.parents().fold(measured, |rest, i| rest - self.effect(i, &self.claim(i, grad_out)))
+    }
+
+    fn parents(&self) -> impl Iterator<Item = usize> {
+        self.recipe.parents().map(|(position, _)| position)
+    }
+
+    /// The span of the slopes of the chosen arguments.
+    fn span(&self, chosen: impl Fn(usize) -> bool) -> Span {
+        Span::new(
+            (0..self.arg_slopes.len())
+                .filter(|&i| chosen(i))
+                .flat_map(|i| rows(&self.arg_slopes[i]))
+                .collect(),
+        )
+    }
+
+    pub fn report(&self) -> Report {
+        let (recipe, grad_out) = (self.recipe, probe(self.out, 0));
+        let blame = |positions: &[usize], mistake: Option<String>| {
+            let positions = Vec::from_iter(positions.iter().map(usize::to_string)).join(" or ");
+            let mistake =
+                mistake.unwrap_or("none of the usual ones; derive the formula again".into());
+            vec![
+                format!("{recipe} has a wrong backward function for argument {positions}"),
+                format!("likely mistake: {mistake}"),
+            ]
+        };
+        if let Some(i) = self.parents().find(|&i| !norm(&self.claim(i, &grad_out)).is_finite()) {
+            return vec![format!("{recipe} gives argument {i} a gradient that is NaN or infinite")];
+        }
+        let residual = self.residual(&grad_out);
+        let lies_outside =
+            |span: &Span| norm(&span.remove_from(&residual)) > GONE * norm(&residual);
+        if lies_outside(&self.span(|_| true)) {
+            return vec![format!(
+                "{recipe} depends on a tensor that it does not list as an argument"
+            )];
+        }
+        for i in self.parents() {
+            let others = self.span(|other| other != i);
+            if lies_outside(&others) {
+                return blame(
+                    &[i],
+                    mistake::guess(self, i, &others).map(|mistake| mistake.to_string()),
+                );
+            }
+        }
+
+        // The arguments move together, as in f(x, x), so nothing is proved. Take the best guess.
+        let mut suspects =
+            Vec::from_iter(self.parents().filter(|&i| !lies_outside(&self.span(|own| own == i))));
+        if suspects.is_empty() {
+            suspects.extend(self.parents());
+        }
+        let guess = |&i: &usize| Some((mistake::guess(self, i, &self.span(|_| false))?, i));
+        let mut report = match suspects
+            .iter()
+            .filter_map(guess)
+            .reduce(|best, next| if next < best { next } else { best })
+        {
+            Some((mistake, i)) => blame(&[i], Some(mistake.to_string())),
+            None => blame(&suspects, None),
+        };
+        if suspects.len() > 1 {
+            report.push("its arguments move together here; to be sure which, check it alone, on separate inputs".into());
+        }
+        report
+    }
+}

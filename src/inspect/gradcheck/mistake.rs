@@ -1,0 +1,206 @@
+//! What went wrong? Undo each common mistake in turn, and see whether the residual vanishes.
+
+use std::fmt;
+
+use super::evidence::{Evidence, GONE, probe};
+use super::span::{Span, dot, norm, rows};
+use crate::array::{Array, broadcasts_to};
+use crate::autograd::Tensor;
+use crate::inspect::text::rounded;
+
+/// The most telling come first.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+pub enum Mistake {
+    IgnoresGradOut,
+    Sign,
+    TransposedResult,
+    TransposedGradOut,
+    TransposedArgument(usize),
+    OneCopy,
+    Overwritten,
+    Averaged,
+    Factor(f64),
+    Zeros,
+}
+
+impl fmt::Display for Mistake {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&match *self {
+            Self::IgnoresGradOut => "it ignores grad_out; the chain rule multiplies by it".into(),
+            Self::Sign => "the sign is wrong".into(),
+            Self::TransposedResult => "the gradient is transposed".into(),
+            Self::TransposedGradOut => {
+                "grad_out is transposed where it should not be, or the reverse".into()
+            }
+            Self::TransposedArgument(i) => {
+                format!("argument {i} is transposed where it should not be, or the reverse")
+            }
+            Self::OneCopy => {
+                "a missing unbroadcast: one copy's gradient is kept, where all should accumulate"
+                    .into()
+            }
+            Self::Overwritten => {
+                "the gradient is overwritten where it should accumulate: use += for =".into()
+            }
+            Self::Averaged => {
+                "a missing unbroadcast: the copies' gradients are averaged, not summed".into()
+            }
+            Self::Factor(factor) => {
+                format!("a constant factor: multiply the gradient by {}", rounded(factor, 4))
+            }
+            Self::Zeros => "it returns only zeros".into(),
+        })
+    }
+}
+
+/// The mistake behind a gradient of the wrong shape.
+pub fn of_shape(got: &[usize], want: &[usize]) -> &'static str {
+    let sorted = |shape: &[usize]| {
+        let mut sizes = shape.to_vec();
+        sizes.sort_unstable();
+        sizes
+    };
+    if sorted(got) == sorted(want) {
+        "the gradient is transposed"
+    } else if broadcasts_to(want, got) {
+        "a missing unbroadcast: sum the gradient down to the argument's shape"
+    } else {
+        "a missing reshape or expand"
+    }
+}
+
+/// The mistake in the backward function for `position`. Whatever lies in the span `excused` may
+/// be another argument's fault, and is left out.
+pub fn guess(evidence: &Evidence, position: usize, excused: &Span) -> Option<Mistake> {
+    let suspect = Suspect { evidence, position, excused };
+    let (out, arg) = (evidence.out, evidence.recipe.args()[position].array());
+    let claim = |grad_out: &Array<f64>| evidence.claim(position, grad_out);
+    let grad_out = probe(out, 0);
+    let grad = claim(&grad_out);
+    let is_broadcast = arg.len() < out.len() && broadcasts_to(arg.shape(), out.shape());
+
+    if norm(&grad) == 0.0 {
+        return Some(Mistake::Zeros);
+    }
+    if claim(&(&grad_out * 2.0)) == grad {
+        return Some(Mistake::IgnoresGradOut);
+    }
+    if suspect.is_mended_by(|grad_out| -claim(grad_out)) {
+        return Some(Mistake::Sign);
+    }
+    if let Some(mistake) = suspect.transposed() {
+        return Some(mistake);
+    }
+    // The factor that leaves the least residual, by least squares.
+    let effect = suspect.effect(&grad);
+    let factor = 1.0 + dot(&suspect.residual(&grad_out), &effect) / dot(&effect, &effect);
+    if suspect.is_mended_by(|grad_out| claim(grad_out) * factor) {
+        let near = |x: f64, whole: f64| (x - whole).abs() < GONE * x.abs();
+        if is_broadcast && near(factor, (out.len() / arg.len()) as f64) {
+            return Some(Mistake::Averaged);
+        }
+        // One wrong number is always off by some factor, which means nothing unless it is round.
+        let is_round =
+            [factor, 1.0 / factor].iter().any(|&x| x.abs() < 100.0 && near(x, x.round()));
+        if is_round || grad.ne(0.0).count_nonzero() > 1 && factor.abs() > GONE {
+            return Some(Mistake::Factor(factor));
+        }
+    }
+    suspect.overwrites().then_some(if is_broadcast {
+        Mistake::OneCopy
+    } else {
+        Mistake::Overwritten
+    })
+}
+
+struct Suspect<'a> {
+    evidence: &'a Evidence<'a>,
+    position: usize,
+    excused: &'a Span,
+}
+
+impl Suspect<'_> {
+    fn residual(&self, grad_out: &Array<f64>) -> Array<f64> {
+        self.excused.remove_from(&self.evidence.residual(grad_out))
+    }
+
+    fn effect(&self, grad: &Array<f64>) -> Array<f64> {
+        self.excused.remove_from(&self.evidence.effect(self.position, grad))
+    }
+
+    /// Whether the residual would vanish with `mended` as the backward function.
+    fn is_mended_by(&self, mended: impl Fn(&Array<f64>) -> Array<f64>) -> bool {
+        (0..3).map(|seed| probe(self.evidence.out, seed)).all(|grad_out| {
+            let change = mended(&grad_out) - self.evidence.claim(self.position, &grad_out);
+            let residual = self.residual(&grad_out);
+            norm(&(&residual - self.effect(&change))) < GONE * norm(&residual)
+        })
+    }
+
+    /// Only with square matrices does a wrong transpose get past the shapes.
+    fn transposed(&self) -> Option<Mistake> {
+        let Evidence { recipe, out, .. } = self.evidence;
+        let back = recipe.back_funcs().get(self.position)?;
+        let args = Vec::from_iter(recipe.args().iter().map(Tensor::array));
+        let is_square = |array: &Array<f64>| matches!(array.shape(), [.., m, n] if m == n);
+        if is_square(args[self.position])
+            && self.is_mended_by(|grad_out| back(grad_out, out, &args).t())
+        {
+            return Some(Mistake::TransposedResult);
+        }
+        if is_square(out) && self.is_mended_by(|grad_out| back(&grad_out.t(), out, &args)) {
+            return Some(Mistake::TransposedGradOut);
+        }
+        let mends = |&i: &usize| {
+            let (mut args, transposed) = (args.clone(), args[i].t());
+            args[i] = &transposed;
+            self.is_mended_by(|grad_out| back(grad_out, out, &args))
+        };
+        (0..args.len()).filter(|&i| is_square(args[i])).find(mends).map(Mistake::TransposedArgument)
+    }
+
+    /// With `=` for `+=`, each element of the argument hears from one element of the output at
+    /// most, and what the other outputs would have sent it is lost.
+    fn overwrites(&self) -> bool {
+        let out = self.evidence.out;
+        let slopes = Vec::from_iter(
+            rows(&self.evidence.arg_slopes[self.position])
+                .map(|row| self.excused.remove_from(&row)),
+        );
+        let noise = GONE * norm(&self.residual(&probe(out, 0)));
+        let mut hears_from = vec![None; slopes.len()];
+        let mut losses = Vec::new();
+        for k in 0..out.len() {
+            let mut unit = out.zeros_like();
+            unit.as_mut_slice()[k] = 1.0;
+            for (sender, grad) in
+                hears_from.iter_mut().zip(self.evidence.claim(self.position, &unit).iter())
+            {
+                if grad != 0.0 && sender.replace(k).is_some() {
+                    return false;
+                }
+            }
+            losses.extend(Some((k, self.residual(&unit))).filter(|(_, lost)| norm(lost) > noise));
+        }
+
+        let moving = slopes.iter().filter(|row| norm(row) > 0.0).count();
+        let are_independent = Span::new(slopes.clone()).rank() == moving;
+        // A few losses are enough to go by. Each must belong to elements that heard from another output.
+        !losses.is_empty()
+            && losses.iter().take(8).all(|(k, lost)| {
+                let taken = slopes
+                    .iter()
+                    .zip(&hears_from)
+                    .filter(|(_, sender)| sender.is_some_and(|other| other != *k));
+                let taken = Vec::from_iter(taken.map(|(row, _)| row.clone()));
+                let explain =
+                    |rows: &[Array<f64>]| norm(&Span::new(rows.to_vec()).remove_from(lost)) < noise;
+                // Rows that depend on each other could add up to anything, so then one alone must do.
+                if are_independent {
+                    explain(&taken)
+                } else {
+                    !hears_from.contains(&Some(*k)) && taken.chunks(1).any(explain)
+                }
+            })
+    }
+}

@@ -1,0 +1,73 @@
+//! Numbers, arrays and names, each as one short line.
+
+use std::fmt::Display;
+
+use crate::array::Array;
+use crate::float::Float;
+
+/// A larger array is shown by its shape and norm.
+const MOST_SHOWN: usize = 12;
+
+/// `x` to `digits` significant digits, with no trailing zeros.
+pub fn rounded(x: f64, digits: usize) -> String {
+    // Adding 0 turns −0 into 0.
+    let x = format!("{x:.0$e}", digits - 1).parse().unwrap_or(x) + 0.0;
+    if x == 0.0 || (1e-4..1e6).contains(&x.abs()) { format!("{x}") } else { format!("{x:e}") }
+}
+
+/// Such as `[[1, 2], [3, 4]]` or `shape [64, 10], norm 3.162`.
+pub fn brief<T: Float>(array: &Array<T>) -> String {
+    if (1..=MOST_SHOWN).contains(&array.len()) {
+        return nested(array);
+    }
+    let norm = array.iter().fold(0.0, |norm: f64, x| norm.hypot(x.to_f64()));
+    format!("shape {:?}, norm {}", array.shape(), rounded(norm, 4))
+}
+
+fn nested<T: Float>(array: &Array<T>) -> String {
+    let Some(&len) = array.shape().first() else { return rounded(array.item().to_f64(), 4) };
+    format!("[{}]", Vec::from_iter((0..len).map(|i| nested(&array.select(0, i)))).join(", "))
+}
+
+/// The index of the element that comes `flat`th in row-major order.
+pub fn index_of(mut flat: usize, shape: &[usize]) -> Vec<usize> {
+    let mut index = shape.to_vec();
+    for i in index.iter_mut().rev() {
+        (flat, *i) = (flat / *i, flat % *i);
+    }
+    index
+}
+
+/// Spells out each character that would break a line, steer a terminal or reorder the text.
+pub fn printable(text: impl Display) -> String {
+    let steers = |c| matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}');
+    let spell = |c: char| {
+        if c.is_control() || steers(c) { c.escape_default().to_string() } else { c.into() }
+    };
+    text.to_string().chars().map(spell).collect()
+}
+
+/// The start of `text`, if all of it is too long.
+pub fn clipped(text: &str) -> String {
+    text.char_indices().nth(60).map_or(text.into(), |(end, _)| format!("{}…", &text[..end]))
+}
+
+/// Makes a struct that holds a message into an error whose `Debug` is that message too.
+macro_rules! reads_as_its_message {
+    ($Error:ty) => {
+        impl std::fmt::Display for $Error {
+            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                f.write_str(&self.0)
+            }
+        }
+
+        impl std::fmt::Debug for $Error {
+            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                f.write_str(&self.0)
+            }
+        }
+
+        impl std::error::Error for $Error {}
+    };
+}
+pub(super) use reads_as_its_message;

@@ -4,23 +4,31 @@ use super::loops::in_pieces;
 use super::{Buffer, Plain};
 
 const SQUARE: usize = 8;
-/// How many rows of the result one task writes.
+/// The side of a block, and how many rows of the result one task writes.
 const BAND: usize = 64;
 
 /// The dense `[rows, columns]` matrix whose column `j` starts at `source[j * stride]`.
 pub fn transpose<T: Plain>(source: &[T], stride: usize, [rows, columns]: [usize; 2]) -> Buffer<T> {
     let mut out = Buffer::stale(rows * columns);
     in_pieces(&mut out, BAND * columns, rows * columns, &|start, piece| {
-        for (band, first) in piece.chunks_mut(BAND * columns).zip((start / columns..).step_by(BAND))
-        {
-            let shape = [band.len() / columns, columns];
-            transpose_into(&source[first..], stride, band, columns, shape);
+        // Where rows are a power of two apart, they all compete for the same few places in the
+        // cache. So each block is turned in a small dense buffer, and copied out row by row.
+        let mut block = Buffer::stale(BAND.min(rows) * BAND);
+        for (band, top) in piece.chunks_mut(BAND * columns).zip((start / columns..).step_by(BAND)) {
+            for left in (0..columns).step_by(BAND) {
+                let shape = [band.len() / columns, BAND.min(columns - left)];
+                transpose_into(&source[left * stride + top..], stride, &mut block, BAND, shape);
+                for (row, turned) in band.chunks_mut(columns).zip(block.chunks(BAND)) {
+                    row[left..][..shape[1]].copy_from_slice(&turned[..shape[1]]);
+                }
+            }
         }
     });
     out
 }
 
 /// Sets `out[i * out_stride + j] = source[j * stride + i]` for each `[i, j]` within the shape.
+/// Where there are fewer than 8 columns and `out` has room, the last is repeated up to 8.
 pub(super) fn transpose_into<T: Plain>(
     source: &[T],
     stride: usize,
@@ -35,7 +43,9 @@ pub(super) fn transpose_into<T: Plain>(
     assert!(super::matmul::fits([rows, columns], [out_stride, 1], out.len()));
     #[cfg(target_arch = "x86_64")]
     if std::any::TypeId::of::<T>() == std::any::TypeId::of::<f32>()
-        && rows.min(columns) >= SQUARE
+        && rows >= 4
+        && out_stride >= SQUARE
+        && super::matmul::fits([rows, SQUARE], [out_stride, 1], out.len())
         && super::settings::simd() >= super::settings::Simd::Avx2
     {
         let (source, out) = (source.as_ptr().cast(), out.as_mut_ptr().cast());
@@ -55,7 +65,8 @@ pub(super) fn transpose_into<T: Plain>(
 /// [`transpose_into`], 8×8 at a time. The last square of a row or column overlaps its neighbour.
 ///
 /// # Safety
-/// The processor has AVX2, both sizes are at least 8, and both matrices are in bounds.
+/// The processor has AVX2, there are at least 4 rows, both matrices are in bounds, and each row
+/// of `out` has room for 8 values.
 #[cfg(target_arch = "x86_64")]
 #[target_feature(enable = "avx2")]
 unsafe fn in_registers(
@@ -69,9 +80,9 @@ unsafe fn in_registers(
 
     // Four rows of the result: two 4×4 transposes, one in each half of the registers.
     let half_square = |i: usize, j: usize| {
-        // SAFETY: the loops below keep i + 4 ≤ rows and j + 8 ≤ columns.
+        // SAFETY: the loops below keep i + 4 ≤ rows, and either j + 8 ≤ columns or j = 0.
         unsafe {
-            let at = |j: usize| source.add(j * stride + i);
+            let at = |j: usize| source.add(j.min(columns - 1) * stride + i);
             let load = |j: usize| _mm256_loadu2_m128(at(j + 4), at(j));
             let (a, b, c, d) = (load(j), load(j + 1), load(j + 2), load(j + 3));
             let (ab_low, ab_high) = (_mm256_unpacklo_ps(a, b), _mm256_unpackhi_ps(a, b));
@@ -83,13 +94,9 @@ unsafe fn in_registers(
             _mm256_storeu_ps(row(i + 3), _mm256_shuffle_ps::<0xee>(ab_high, cd_high));
         }
     };
-    for j in (0..columns).step_by(2 * SQUARE) {
+    for j in (0..columns).step_by(SQUARE) {
         for i in (0..rows).step_by(4) {
-            // Two squares side by side fill the cache lines that they write to.
-            half_square(i.min(rows - 4), j.min(columns - SQUARE));
-            if j + SQUARE < columns {
-                half_square(i.min(rows - 4), (j + SQUARE).min(columns - SQUARE));
-            }
+            half_square(i.min(rows - 4), j.min(columns.saturating_sub(SQUARE)));
         }
     }
 }

@@ -23,12 +23,11 @@ impl Window {
         stops_before(self.padding[axis])..stops_before(self.padding[axis] + self.image[axis])
     }
 
-    /// Calls `visit(patch index, image index, len)` for each run of `len` stops along a row: the
-    /// run is dense in the patch matrix, and has the window's stride in the image.
+    /// For each pixel of the window, calls `visit` with the shape of the block that it sees as it
+    /// slides, where that block is in the patch matrix, and where it is in the image.
     #[inline(always)]
-    fn for_each_run(&self, channels: usize, mut visit: impl FnMut(usize, usize, usize)) {
+    fn for_each_rectangle(&self, channels: usize, mut visit: impl FnMut([usize; 3], Place, Place)) {
         let ([height, width], stops) = (self.image, self.out[0] * self.out[1]);
-        let (area, row_step) = (self.size[0] * self.size[1], self.stride[0] * width);
         for ky in 0..self.size[0] {
             let ys = self.stops_inside(0, ky);
             for kx in 0..self.size[1] {
@@ -36,16 +35,17 @@ impl Window {
                 if xs.is_empty() || ys.is_empty() {
                     continue;
                 }
+                let start = (ky * self.size[1] + kx) * stops + ys.start * self.out[1] + xs.start;
+                let patch =
+                    Place { start, strides: [self.size[0] * self.size[1] * stops, self.out[1], 1] };
                 let top = ys.start * self.stride[0] + ky - self.padding[0];
                 let left = xs.start * self.stride[1] + kx - self.padding[1];
-                for channel in 0..channels {
-                    let row = channel * area + ky * self.size[1] + kx;
-                    let patch = row * stops + ys.start * self.out[1] + xs.start;
-                    let pixel = (channel * height + top) * width + left;
-                    for y in 0..ys.len() {
-                        visit(patch + y * self.out[1], pixel + y * row_step, xs.len());
-                    }
-                }
+                let strides = [height * width, self.stride[0] * width, self.stride[1]];
+                visit(
+                    [channels, ys.len(), xs.len()],
+                    patch,
+                    Place { start: top * width + left, strides },
+                );
             }
         }
     }
@@ -54,17 +54,11 @@ impl Window {
     /// column for each stop. Places that fall on padding are left as they are.
     #[inline(always)]
     pub fn unfold<T: Plain>(&self, channels: usize, image: &[T], patches: &mut [T]) {
-        let step = self.stride[1];
-        self.for_each_run(
+        self.for_each_rectangle(
             channels,
             #[inline(always)]
-            |patch, pixel, len| {
-                let run = &mut patches[patch..patch + len];
-                if step == 1 {
-                    copy_short(run, &image[pixel..pixel + len]);
-                } else {
-                    run.iter_mut().enumerate().for_each(|(i, x)| *x = image[pixel + i * step]);
-                }
+            |shape, patch, seen| {
+                combine(shape, (patches, patch), (image, seen), |_, pixel| pixel);
             },
         );
     }
@@ -77,19 +71,11 @@ impl Window {
         patches: &[T],
         image: &mut [T],
     ) {
-        let step = self.stride[1];
-        self.for_each_run(
+        self.for_each_rectangle(
             channels,
             #[inline(always)]
-            |patch, pixel, len| {
-                let run = &patches[patch..patch + len];
-                if step == 1 {
-                    add_short(&mut image[pixel..pixel + len], run);
-                } else {
-                    for (i, &x) in run.iter().enumerate() {
-                        image[pixel + i * step] = image[pixel + i * step] + x;
-                    }
-                }
+            |shape, patch, seen| {
+                combine(shape, (image, seen), (patches, patch), T::add);
             },
         );
     }
@@ -154,38 +140,116 @@ fn find_best<T: Copy>(
     }
 }
 
-/// `copy_from_slice` for runs so short that calling `memcpy` would cost more than the copy.
-#[inline(always)]
-fn copy_short<T: Copy>(to: &mut [T], from: &[T]) {
-    /// Copies the first `N` values and the last `N`, which may overlap.
+/// Where a block of shape `[channels, rows, columns]` lies in a slice.
+#[derive(Clone, Copy)]
+struct Place {
+    start: usize,
+    strides: [usize; 3],
+}
+
+impl Place {
+    /// Whether a block that is not empty ends within `len` values.
     #[inline(always)]
-    fn both_ends<T: Copy, const N: usize>(to: &mut [T], from: &[T]) {
-        let last = to.len() - N;
-        to[..N].copy_from_slice(&from[..N]);
-        to[last..last + N].copy_from_slice(&from[last..last + N]);
-    }
-    match to.len() {
-        4..8 => both_ends::<T, 4>(to, from),
-        8..16 => both_ends::<T, 8>(to, from),
-        16..=32 => both_ends::<T, 16>(to, from),
-        _ => to.copy_from_slice(from),
+    fn fits(&self, shape: [usize; 3], len: usize) -> bool {
+        let reach = |axis: usize| (shape[axis] - 1) as u128 * self.strides[axis] as u128;
+        reach(0).saturating_add(reach(1)).saturating_add(reach(2))
+            < len.saturating_sub(self.start) as u128
     }
 }
 
-/// `to += from`, likewise. The compiler's own loop uses vectors only from 32 values up.
+/// `to = op(to, from)` over two blocks. Their rows are too short for `memcpy` or for the
+/// compiler's vector loops to pay, so we cut the blocks into upright bands of constant widths.
 #[inline(always)]
-fn add_short<T: Copy + Add<Output = T>>(mut to: &mut [T], mut from: &[T]) {
-    #[inline(always)]
-    fn take<T: Copy + Add<Output = T>, const N: usize>(to: &mut &mut [T], from: &mut &[T]) -> bool {
-        let (Some(to), Some(from)) = (to.split_off_mut(..N), from.split_off(..N)) else {
-            return false;
-        };
-        let sum: [T; N] = std::array::from_fn(|i| to[i] + from[i]);
-        to.copy_from_slice(&sum);
-        true
+fn combine<T: Copy>(
+    shape: [usize; 3],
+    (to, to_place): (&mut [T], Place),
+    (from, from_place): (&[T], Place),
+    op: impl Fn(T, T) -> T,
+) {
+    if shape.contains(&0) {
+        return;
     }
-    while take::<T, 8>(&mut to, &mut from) {}
-    take::<T, 4>(&mut to, &mut from);
-    take::<T, 2>(&mut to, &mut from);
-    take::<T, 1>(&mut to, &mut from);
+    assert!(to_place.fits(shape, to.len()) && from_place.fits(shape, from.len()));
+    let (to, from) = ((to.as_mut_ptr(), to_place), (from.as_ptr(), from_place));
+    let mut done = 0;
+    // SAFETY: both blocks are in bounds, and wide bands are used only on dense rows.
+    unsafe {
+        if to_place.strides[2] == 1 && from_place.strides[2] == 1 {
+            done = bands::<T, 16>(done, shape, to, from, &op);
+            done = bands::<T, 8>(done, shape, to, from, &op);
+            done = bands::<T, 4>(done, shape, to, from, &op);
+            done = bands::<T, 2>(done, shape, to, from, &op);
+        }
+        bands::<T, 1>(done, shape, to, from, &op);
+    }
+}
+
+/// Does as many bands of `N` columns as fit, from column `left` on. Returns where it stopped.
+///
+/// # Safety
+/// Both blocks are in bounds. Unless `N` is 1, their rows are dense.
+#[inline(always)]
+unsafe fn bands<T: Copy, const N: usize>(
+    mut left: usize,
+    [channels, rows, columns]: [usize; 3],
+    to: (*mut T, Place),
+    from: (*const T, Place),
+    op: impl Fn(T, T) -> T,
+) -> usize {
+    while left + N <= columns {
+        for channel in 0..channels {
+            for row in 0..rows {
+                let at = |Place { start, strides }| {
+                    start + channel * strides[0] + row * strides[1] + left * strides[2]
+                };
+                // SAFETY: the `N` values lie within this row of each block.
+                unsafe {
+                    let (to, from) = (
+                        to.0.add(at(to.1)).cast::<[T; N]>(),
+                        from.0.add(at(from.1)).cast::<[T; N]>(),
+                    );
+                    let (old, new) = (to.read(), from.read());
+                    to.write(std::array::from_fn(|i| op(old[i], new[i])));
+                }
+            }
+        }
+        left += N;
+    }
+    left
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn unfold_and_fold_agree_with_plain_indexing_at_every_band_width() {
+        for (width, step, padding) in
+            (2..36).flat_map(|width| [(width, 1, 0), (width, 1, 3), (width, 2, 1)])
+        {
+            let (image, size) = ([3, width], [2, 2]);
+            let out = image.map(|len| (len + 2 * padding - 2) / step + 1);
+            let window = Window { image, size, stride: [step; 2], padding: [padding; 2], out };
+            // For each place in the patch matrix, the pixel of the two-channel image that it shows.
+            let shows = |i: usize| {
+                let (row, stop) = (i / (out[0] * out[1]), i % (out[0] * out[1]));
+                let y =
+                    (stop / out[1] * step + row / 2 % 2).checked_sub(padding).filter(|&y| y < 3)?;
+                let x =
+                    (stop % out[1] * step + row % 2).checked_sub(padding).filter(|&x| x < width)?;
+                Some((row / 4 * 3 + y) * width + x)
+            };
+            let mut patches = vec![0; 8 * out[0] * out[1]];
+            window.unfold(2, &Vec::from_iter(1..=6 * width), &mut patches);
+            assert!(
+                (0..patches.len()).all(|i| patches[i] == shows(i).map_or(0, |pixel| pixel + 1))
+            );
+
+            let (mut got, mut want) = (vec![0; 6 * width], vec![0; 6 * width]);
+            window.fold(2, &Vec::from_iter(0..patches.len()), &mut got);
+            (0..patches.len())
+                .for_each(|i| shows(i).into_iter().for_each(|pixel| want[pixel] += i));
+            assert_eq!(got, want);
+        }
+    }
 }

@@ -1,10 +1,10 @@
-//! Five loops that keep the tile supplied from the nearest cache.
+//! The loops that keep the tile supplied from the nearest cache: four here, and a fifth in `tile`.
 //!
 //! Packing copies a block into the order in which the tile will read it. It also absorbs any
 //! strides, so a transposed operand is never copied whole.
 
 use super::lanes::{Lanes, Real};
-use super::tile::{self, ROWS, Tile};
+use super::tile::{self, ROWS, Strip};
 use super::{Matrix, Target, part};
 use crate::kernel::transpose::transpose_into;
 
@@ -58,8 +58,8 @@ pub unsafe fn multiply<V: Lanes>(a: Matrix<V::Real>, b: Matrix<V::Real>, target:
                                     target.at(top, 0),
                                 )
                             },
-                        );
-                    }
+                        )
+                    };
                 }
             }
         }
@@ -84,31 +84,22 @@ unsafe fn multiply_block<V: Lanes>(
         pack_a(a, packed_a);
         (&*packed_a, STRIP, [1, ROWS])
     };
-    // 4. Strips of A. One stays in the level-1 cache while all the panels of B pass by.
-    for i in (0..m).step_by(ROWS) {
-        let (a, rows) = (strips[i / ROWS * strip_step..].as_ptr(), ROWS.min(m - i));
-        // 5. Panels of B.
-        for j in (0..n).step_by(panel) {
-            let (b, b_stride) = if j < in_place {
-                (b.values[j..].as_ptr(), b.strides[0])
-            } else {
-                (packed_b[j * depth..].as_ptr(), panel)
-            };
-            let (columns, target) = (panel.min(n - j), target.at(i, j));
-            // SAFETY: the tile lies within the block. A panel that is read in place is a whole
+    let packed_b = packed_b.as_ptr().wrapping_add(in_place * depth);
+    let parts = [
+        (0..in_place, b.values.as_ptr(), b.strides[0], panel),
+        (in_place..n, packed_b, panel, panel * depth),
+    ];
+    for (columns, b, b_stride, panel_stride) in parts.into_iter().filter(|part| !part.0.is_empty())
+    {
+        // 4. Strips of A. One stays in the level-1 cache while all the panels of B pass by.
+        for i in (0..m).step_by(ROWS) {
+            let (a, rows) = (strips[i / ROWS * strip_step..].as_ptr(), ROWS.min(m - i));
+            let (target, columns) = (target.at(i, columns.start), columns.len());
+            let strip =
+                Strip { rows, depth, columns, a, a_strides, b, b_stride, panel_stride, target };
+            // SAFETY: the strip lies within the block. A panel that is read in place is a whole
             // number of registers wide, and a packed one is padded to that.
-            unsafe {
-                tile::multiply::<V>(&Tile {
-                    rows,
-                    depth,
-                    columns,
-                    a,
-                    a_strides,
-                    b,
-                    b_stride,
-                    target,
-                })
-            };
+            unsafe { tile::multiply::<V>(strip) };
         }
     }
 }

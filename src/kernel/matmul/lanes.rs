@@ -28,7 +28,7 @@ pub trait Real: Plain + Add<Output = Self> + Mul<Output = Self> {
 pub trait Lanes: Copy {
     type Real: Real;
     const LEN: usize;
-    /// How many registers wide a tile is: as many as leave room for its six rows.
+    /// How many registers wide a tile is, 2 or 4: as many as leave room for its six rows.
     const PER_TILE: usize;
 
     unsafe fn splat(x: Self::Real) -> Self;

@@ -11,54 +11,69 @@ pub const ROWS: usize = 6;
 /// The width of the widest tile: four AVX-512 registers of f32.
 const MAX_COLUMNS: usize = 64;
 
-/// A strip of A, `[rows, depth]`, times a panel of B, `[depth, columns]`.
-pub struct Tile<T> {
+/// A strip of A, `[rows, depth]`, times one or more panels of B, `[depth, columns]` in all.
+#[derive(Clone, Copy)]
+pub struct Strip<T> {
     pub rows: usize,
     pub depth: usize,
     pub columns: usize,
     pub a: *const T,
     pub a_strides: [usize; 2],
-    /// Each row of B is dense, and can be read up to a whole number of registers.
+    /// Each row of a panel is dense, and can be read up to a whole number of registers.
     pub b: *const T,
     pub b_stride: usize,
+    pub panel_stride: usize,
     pub target: Target<T>,
 }
 
-/// Computes a tile with the smallest loop that covers it.
+/// Computes a strip of the result, each tile with the smallest loop that covers it.
 ///
 /// # Safety
-/// The processor has the instructions of `V`; the tile is not empty, and at most [`ROWS`] by
-/// `V::PER_TILE` registers; its pointers are valid for its sizes.
+/// The processor has the instructions of `V`; the strip has 1 to [`ROWS`] rows; its pointers are
+/// valid for its sizes.
 #[inline(always)]
-pub unsafe fn multiply<V: Lanes>(tile: &Tile<V::Real>) {
-    // SAFETY: passed on from the caller; each arm's sizes cover the tile.
+pub unsafe fn multiply<V: Lanes>(strip: Strip<V::Real>) {
+    // SAFETY: passed on from the caller; each arm's rows cover the strip.
     unsafe {
-        match tile.rows {
-            ..=2 => with_rows::<V, 2>(tile),
-            3 | 4 => with_rows::<V, 4>(tile),
-            _ => with_rows::<V, ROWS>(tile),
+        match strip.rows {
+            ..=2 => with_rows::<V, 2>(strip),
+            3 | 4 => with_rows::<V, 4>(strip),
+            _ => with_rows::<V, ROWS>(strip),
         }
     }
 }
 
 #[inline(always)]
-unsafe fn with_rows<V: Lanes, const R: usize>(tile: &Tile<V::Real>) {
-    // SAFETY: passed on from the caller; each arm has just the registers that the columns need.
+unsafe fn with_rows<V: Lanes, const R: usize>(mut rest: Strip<V::Real>) {
+    // SAFETY: passed on from the caller. Each call leaves no more columns than the next can take.
     unsafe {
-        match tile.columns.div_ceil(V::LEN) {
-            4 if V::PER_TILE >= 4 => in_registers::<V, R, 4>(tile),
-            3 if V::PER_TILE >= 4 => in_registers::<V, R, 3>(tile),
-            2 => in_registers::<V, R, 2>(tile),
-            _ => in_registers::<V, R, 1>(tile),
+        if V::PER_TILE == 4 {
+            tiles::<V, R, 4>(&mut rest);
+            tiles::<V, R, 3>(&mut rest);
         }
+        tiles::<V, R, 2>(&mut rest);
+        tiles::<V, R, 1>(&mut rest);
+    }
+}
+
+/// Loop 5: takes panels off the front of `strip` for as long as they are `W` registers wide.
+#[inline(always)]
+unsafe fn tiles<V: Lanes, const R: usize, const W: usize>(strip: &mut Strip<V::Real>) {
+    while strip.columns > (W - 1) * V::LEN {
+        let columns = strip.columns.min(W * V::LEN);
+        // SAFETY: passed on from the caller, for the first panel.
+        unsafe { in_registers::<V, R, W>(Strip { columns, ..*strip }) };
+        strip.columns -= columns;
+        strip.b = strip.b.wrapping_add(strip.panel_stride);
+        strip.target = strip.target.at(0, columns);
     }
 }
 
 /// The tile as `R` rows of `W` registers. Spare rows repeat the last one, and are not stored.
 #[inline(always)]
 #[allow(clippy::needless_range_loop)] // Loops over constant ranges are sure to be unrolled.
-unsafe fn in_registers<V: Lanes, const R: usize, const W: usize>(tile: &Tile<V::Real>) {
-    let Tile { rows, depth, columns, a, a_strides, b, b_stride, target } = *tile;
+unsafe fn in_registers<V: Lanes, const R: usize, const W: usize>(tile: Strip<V::Real>) {
+    let Strip { rows, depth, columns, a, a_strides, b, b_stride, target, .. } = tile;
     // SAFETY: the caller vouches for the instructions and the pointers. A is read at rows below
     // `rows`, B in whole registers, and the target within `rows` by `columns`.
     unsafe {
@@ -66,8 +81,8 @@ unsafe fn in_registers<V: Lanes, const R: usize, const W: usize>(tile: &Tile<V::
         let mut a_rows = [a; R];
         for i in 0..R {
             a_rows[i] = a.add(i.min(rows - 1) * a_strides[0]);
-            for w in 0..W {
-                prefetch(target.at(i, w * V::LEN).out);
+            for line in (0..W * V::LEN).step_by(64 / size_of::<V::Real>()) {
+                prefetch(target.at(i, line).out);
             }
         }
 

@@ -60,9 +60,10 @@ impl Array<f32> {
     /// `count` evenly spaced numbers from `start` to `end`, both included.
     #[track_caller]
     pub fn linspace(start: f64, end: f64, count: usize) -> Self {
-        Self::generate("linspace", count, |i| {
-            let along = i[0] as f64 / (count - 1).max(1) as f64;
-            (start * (1.0 - along) + end * along) as f32
+        let step = (end - start) / count.saturating_sub(1).max(1) as f64;
+        Self::generate("linspace", count, |i| match i[0] {
+            i if i > 0 && i + 1 == count => end as f32,
+            i => (start + i as f64 * step) as f32,
         })
     }
 

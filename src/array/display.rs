@@ -18,12 +18,7 @@ impl<T: Element> fmt::Display for Array<T> {
             return f.write_str("[]");
         }
         if self.ndim() == 0 {
-            let x = self.item();
-            return if T::HAS_DECIMAL_POINT {
-                fmt::Debug::fmt(&x, f)
-            } else {
-                write!(f, "{}", plain(x, f.precision()))
-            };
+            return write_scalar(f, self.item());
         }
         let abbreviate = self.len() > MOST_SHOWN;
         let mut shown = Vec::new();
@@ -121,6 +116,40 @@ fn wrap(words: impl Iterator<Item = String>, room: usize) -> Vec<String> {
     lines
 }
 
+/// A 0-d array prints as a Python number: `3.0`, `1e-05` or `nan`.
+fn write_scalar<T: Element>(f: &mut fmt::Formatter<'_>, value: T) -> fmt::Result {
+    if !T::HAS_DECIMAL_POINT {
+        return f.write_str(&plain(value, f.precision()));
+    }
+    let (x, large) = (shortest(value), if is_f32::<T>() { 1e6 } else { 1e16 });
+    if x.is_nan() {
+        f.write_str("nan")
+    } else if x.is_finite()
+        && x != 0.0
+        && f.precision().is_none()
+        && !(1e-4..large).contains(&x.abs())
+    {
+        f.write_str(&with_exponent(&format!("{x:e}"), "", 2))
+    } else {
+        fmt::Debug::fmt(&value, f)
+    }
+}
+
+fn is_f32<T: Element>() -> bool {
+    T::HAS_DECIMAL_POINT && size_of::<T>() == 4
+}
+
+/// Going through text keeps an f32's shortest digits: 0.1, not 0.10000000149.
+fn shortest<T: Element>(x: T) -> f64 {
+    x.to_string().parse().unwrap_or(f64::NAN)
+}
+
+/// Rust's `1e-5` as `1e-05`, with `point` before the `e` and `width` digits after its sign.
+fn with_exponent(text: &str, point: &str, width: usize) -> String {
+    let (digits, exponent) = text.split_once('e').unwrap_or((text, "0"));
+    format!("{digits}{point}e{:+01$}", exponent.parse().unwrap_or(0), width + 1)
+}
+
 fn plain<T: Element>(x: T, precision: Option<usize>) -> String {
     // A precision would cut `false` short.
     let is_word = x.to_string().chars().all(char::is_alphabetic);
@@ -129,13 +158,13 @@ fn plain<T: Element>(x: T, precision: Option<usize>) -> String {
 
 /// Floats, padded on the right so that their decimal points line up.
 fn float_cells<T: Element>(values: &[T], precision: Option<usize>) -> Vec<String> {
-    // Going through text keeps an f32's shortest digits: 0.1, not 0.10000000149.
-    let short: Vec<f64> =
-        values.iter().map(|x| x.to_string().parse().unwrap_or(f64::NAN)).collect();
+    let short: Vec<f64> = values.iter().map(|&x| shortest(x)).collect();
     let sizes = short.iter().map(|x| x.abs()).filter(|&size| size.is_finite() && size > 0.0);
     let (least, most) =
         sizes.fold((f64::INFINITY, 0.0f64), |(least, most), x| (least.min(x), most.max(x)));
-    let scientific = most >= 1e8 || (precision.is_none() && (least < 1e-4 || most / least > 1e3));
+    let large = if is_f32::<T>() { 1e6 } else { 1e8 };
+    let scientific = most >= large || (precision.is_none() && (least < 1e-4 || most / least > 1e3));
+    let exponent_width = if least < 1e-99 || most >= 1e100 { 3 } else { 2 };
 
     let decimals_of = |x: f64| {
         let text = if scientific { format!("{x:.DECIMALS$e}") } else { format!("{x:.DECIMALS$}") };
@@ -152,14 +181,13 @@ fn float_cells<T: Element>(values: &[T], precision: Option<usize>) -> Vec<String
         if !x.is_finite() {
             x.to_string().to_lowercase()
         } else if scientific {
-            let text = format!("{x:.decimals$e}");
-            let (digits, exponent) = text.split_once('e').unwrap_or((&text, "0"));
-            format!("{digits}{}e{:+03}", point(decimals), exponent.parse().unwrap_or(0))
+            let exact = if is_f32::<T>() { f64::from(x as f32) } else { x };
+            with_exponent(&format!("{exact:.decimals$e}"), point(decimals), exponent_width)
         } else if precision.is_some() {
             format!("{value:.decimals$}")
         } else {
             let own = decimals_of(x);
-            format!("{x:.own$}{}{}", point(own), " ".repeat(decimals - own))
+            format!("{value:.own$}{}{}", point(own), " ".repeat(decimals - own))
         }
     };
     values.iter().zip(&short).map(cell).collect()

@@ -1,0 +1,17 @@
+//! Arrays, convolution and pooling against slow, obvious references, on seeded random shapes and
+//! layouts. The values are small whole numbers, so the order of a sum cannot matter and results
+//! must be exactly equal.
+
+#[path = "../common/mod.rs"]
+mod common;
+
+mod constructors;
+mod elementwise;
+mod indexing;
+mod matmul;
+mod printing;
+mod reductions;
+mod slow;
+mod views;
+mod windows;
+mod writing;

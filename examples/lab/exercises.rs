@@ -290,7 +290,8 @@ pub const EXERCISES: &[Exercise] = &[
         file: "src/autograd/no_grad.rs",
         function: "NoGrad::new",
         hint: "Count one more guard, with `GUARDS.get()` and `GUARDS.set(…)`. The struct's one \
-            field is `PhantomData`.",
+            field is `PhantomData`. Optional: so that `inspect` can name the line, \
+            the outermost guard sets `TURNED_OFF_AT` to `Some(Location::caller())`.",
     },
     Exercise {
         step: 11,

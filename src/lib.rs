@@ -35,3 +35,8 @@ pub mod prelude {
     pub use crate::optim::{Adam, AdamW, Optimizer, Schedule, Sgd, clip_grad_norm};
     pub use crate::{Array, Dual, Float, NoGrad, Rng, Tensor, keepdim, no_grad};
 }
+
+/// Runs the Rust blocks of NOTES.md as doctests.
+#[cfg(doctest)]
+#[doc = include_str!("../NOTES.md")]
+struct Notes;

@@ -1,0 +1,158 @@
+//! Keeps NOTES.md true. Its Rust blocks run as doctests; this checks its links and its table of
+//! PyTorch's names.
+
+#[allow(dead_code)] // The hints.
+#[path = "../examples/lab/exercises.rs"]
+mod exercises;
+
+use std::fs;
+use std::path::Path;
+
+use ndgrad::prelude::*;
+
+const NOTES: &str = include_str!("../NOTES.md");
+
+/// The lines outside code blocks.
+fn prose() -> impl Iterator<Item = &'static str> {
+    NOTES.split("```").step_by(2).flat_map(str::lines)
+}
+
+/// The text and the target of each link.
+fn links() -> Vec<(&'static str, &'static str)> {
+    let in_line = |line: &'static str| {
+        line.match_indices("](").map(move |(at, _)| {
+            let (text, target) = (&line[..at], &line[at + 2..]);
+            (text.rsplit('[').next().unwrap(), target.split(')').next().unwrap())
+        })
+    };
+    prose().flat_map(in_line).collect()
+}
+
+/// GitHub's anchor for a heading.
+fn anchor(heading: &str) -> String {
+    let kept = heading.chars().filter(|&c| c.is_alphanumeric() || c == ' ' || c == '-');
+    format!("#{}", String::from_iter(kept).trim().to_lowercase().replace(' ', "-"))
+}
+
+#[test]
+fn every_link_leads_somewhere() {
+    let top = Path::new(env!("CARGO_MANIFEST_DIR"));
+    let anchors = Vec::from_iter(prose().filter(|line| line.starts_with('#')).map(anchor));
+    // The published package leaves the benchmarks out.
+    let is_left_out =
+        |target: &str| target.starts_with("benches/") && !top.join("benches").exists();
+    let mut broken = links();
+    broken.retain(|(_, target)| {
+        !anchors.contains(&target.to_string()) && !top.join(target).exists() && !is_left_out(target)
+    });
+    assert_eq!(broken, []);
+}
+
+#[test]
+fn a_linked_name_is_defined_in_that_file() {
+    let named = Vec::from_iter(links().into_iter().filter(|(text, _)| text.starts_with('`')));
+    assert!(named.len() > exercises::EXERCISES.len());
+    for (text, file) in named {
+        let source = fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join(file)).unwrap();
+        let code = source.lines().filter(|line| !line.trim_start().starts_with("//"));
+        let words = code.flat_map(|line| line.split(|c: char| !c.is_alphanumeric() && c != '_'));
+        let words = Vec::from_iter(words);
+        let path = text.trim_matches('`');
+        let (owner, name) = path.split_once("::").unwrap_or((path, path));
+        let defines =
+            |pair: &[&str]| matches!(pair[0], "fn" | "struct" | "trait") && pair[1] == name;
+        assert!(words.contains(&owner) && words.windows(2).any(defines), "{file} lacks {text}");
+    }
+}
+
+#[test]
+fn every_exercise_of_the_lab_is_linked() {
+    let links = links();
+    for exercise in exercises::EXERCISES {
+        let text = format!("`{}`", exercise.function);
+        assert!(
+            links.contains(&(&text, exercise.file)),
+            "no link from {text} to {}",
+            exercise.file
+        );
+    }
+}
+
+/// Runs the expressions, and gives their text.
+macro_rules! run {
+    ($($expression:expr;)*) => {
+        [$({
+            let _ = $expression;
+            stringify!($expression)
+        }),*]
+    };
+}
+
+#[test]
+fn the_table_of_pytorchs_names_runs() {
+    let mut rng = Rng::new(0);
+    let [x, y, q, k, v] = [(); 5].map(|()| Tensor::randn([3, 3], &mut rng).requires_grad());
+    let [g, p, inputs] = [(); 3].map(|()| Array::ones([3, 3]));
+    let [rows, columns, labels, targets] = [(); 4].map(|()| Array::from(0..3));
+    let [model, layer] = [(); 2].map(|()| Linear::new(3, 3, &mut rng));
+    let mut sgd = Sgd::new(model.parameters(), 0.1);
+    let (n, step) = (3, 0);
+    let path = &Path::new(env!("CARGO_TARGET_TMPDIR")).join("notes.safetensors");
+    let ran = run! {
+        Tensor::new([1.0, 2.0]).requires_grad();
+        Tensor::from(Array::from([1.0f64, 2.0]));
+        Rng::new(0);
+        Tensor::randn([2, 3], &mut rng);
+        Array::from(0..n);
+        x.shape();
+        x.size(-1);
+        x.array().len();
+        x.array();
+        x.array().cast::<f64>();
+        x.needs_grad();
+        x.grad();
+        x.recipe();
+        y.backward_with(&g);
+        no_grad(|| model.forward(&x));
+        x.matmul(&y);
+        x.powf(2.0);
+        x.sum_over([0, 1]);
+        x.mean_over(keepdim(-1));
+        x.max_over(0);
+        x.var_over(0, 1);
+        x.reshape((n, -1));
+        x.flatten(1, -1);
+        x.getitem(0);
+        x.select(1, 1);
+        x.slice(1, 1..3);
+        x.slice_step(0, .., 2);
+        x.getitem([&rows, &columns]);
+        x.take(1, &columns);
+        x.where_(&x.gt(0.0), &y);
+        Tensor::concat([&x, &y], 0);
+        Tensor::einsum("ij,jk->ik", [&x, &y]);
+        p.sample_categorical(&mut rng);
+        cross_entropy(&x, &labels).mean();
+        attention(&q, &k, &v, true);
+        Linear::new(3, 2, &mut rng).without_bias();
+        Conv2d::new(1, 6, 5, &mut rng).padding(2);
+        BatchNorm::new(6);
+        Sequential::new(Flatten).then(layer).then(Relu);
+        model.forward(&x);
+        model.parameters().iter();
+        model.parameters().freeze();
+        Sgd::new(model.parameters(), 0.1).momentum(0.9);
+        sgd.set_learning_rate(Schedule::cosine(0.1, 0.0, 100).at(step));
+        clip_grad_norm(&model.parameters(), 1.0);
+        DataLoader::new(inputs, targets, 64).shuffled(&mut rng);
+        ndgrad::checkpoint::save(path, &model);
+    };
+    fs::remove_file(path).unwrap();
+
+    let table = prose().skip_while(|line| *line != "## PyTorch to ndgrad");
+    let rows =
+        table.skip_while(|line| !line.starts_with("| `")).take_while(|line| !line.is_empty());
+    let ours = rows.flat_map(|row| row.split(" | ").nth(1).unwrap().split('`').skip(1).step_by(2));
+    let bare = |code: &str| code.replace([' ', '\n', '\\'], "");
+    assert_eq!(Vec::from_iter(ours.map(bare)), ran.map(bare));
+}

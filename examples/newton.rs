@@ -58,7 +58,7 @@ fn main() -> ExitCode {
         point = newton_step(&point);
     }
 
-    // The valley's steep walls allow gradient descent only small steps, so it crawls along the floor.
+    // The valley's steep walls allow gradient descent only small steps, so it crawls.
     let mut point = start;
     for _ in 0..1000 {
         point -= 0.001 * value_and_gradient(&point).1;

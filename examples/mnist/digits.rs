@@ -57,6 +57,11 @@ impl Digits {
             let cause = format!("the images are {rows}×{columns}; {rule}");
             return Err(Stop::file(folder.unwrap_or(checkout), cause));
         }
+        let largest = largest_batch(flags.recipe, rows * columns, mnist.classes);
+        if flags.batch_size.min(train.labels.len()) > largest {
+            let advice = format!("give a --batch-size of at most {largest}");
+            return Err(Stop::BadFlag(format!("a step would need over 4 GB of memory; {advice}")));
+        }
         let test_batch_size = (TEST_PIXELS / (rows * columns)).clamp(1, 1000);
         Ok(Self {
             built_in: folder.is_none(),
@@ -113,6 +118,12 @@ fn broken_rule(recipe: Recipe, rows: usize, columns: usize) -> Option<String> {
     } else {
         None
     }
+}
+
+/// Roughly how many images fit in 4 GB, with every layer's output and gradient for each.
+fn largest_batch(recipe: Recipe, pixels: usize, classes: usize) -> usize {
+    let bytes_per_pixel = if recipe == Recipe::Lenet { 170 } else { 5 };
+    4_000_000_000 / (bytes_per_pixel * pixels + 20 * classes + 6000)
 }
 
 /// One line on what is trained on and what is tested on.

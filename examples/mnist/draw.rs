@@ -144,7 +144,7 @@ pub fn worst_mistakes(answers: &[Answer], images: &Array<u8>, colour: Colour) ->
     lines.join("\n")
 }
 
-/// An image of any size, scaled to fit, with a dot for each pixel in the brighter part of its range.
+/// An image of any size, scaled to fit, with a dot for each bright pixel.
 fn picture(image: &Array<u8>) -> Vec<String> {
     let (rows, columns) = (image.size(0), image.size(1));
     let threshold = image.max().item() / 3;

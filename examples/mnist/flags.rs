@@ -104,6 +104,15 @@ impl Flags {
         })
     }
 
+    /// What to tell someone whose `--load` failed. A sound file most likely holds another network.
+    pub fn unloadable(&self, error: ndgrad::io::Error) -> Stop {
+        if ndgrad::checkpoint::metadata(error.path()).is_err() {
+            return error.into();
+        }
+        let recipe = format!("{:?}", self.recipe).to_lowercase();
+        Stop::Failed(format!("{error}; was it saved with --recipe {recipe}, for data like this?"))
+    }
+
     /// What to tell someone whose loss has become NaN or infinite, after this many steps.
     pub fn diverged(&self, loss: f32, steps: usize) -> Stop {
         match &self.load {

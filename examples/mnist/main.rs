@@ -108,9 +108,8 @@ fn train(
             return Err(flags.diverged(loss, history.len() + losses.len() - 1));
         }
         let percent = 100.0 * accuracy(model, digits.test());
-        say(format!(
-            "epoch {epoch}: loss {loss:.4}, test accuracy {percent:.2}%, training seconds {seconds:.2}"
-        ));
+        let scores = format!("loss {loss:.4}, test accuracy {percent:.2}%");
+        say(format!("epoch {epoch}: {scores}, training seconds {seconds:.2}"));
         history.extend(losses);
         if output_error().is_some() && flags.save.is_none() {
             break; // Nobody is reading, and there is nothing to keep.
@@ -126,7 +125,7 @@ pub fn run(flags: Flags) -> Result<(), Stop> {
     let mut rng = Rng::new(flags.seed);
     let model = model(flags.recipe, digits.size(), digits.classes(), &mut rng);
     if let Some(path) = &flags.load {
-        checkpoint::load(path, &model)?;
+        checkpoint::load(path, &model).map_err(|error| flags.unloadable(error))?;
     }
     say(format!("{digits}\n{model}\n"));
 

@@ -1,5 +1,6 @@
 //! The examples' models, data and maths.
 
+use std::fs;
 use std::path::Path;
 
 use ndgrad::forward_mode::hessian;
@@ -8,9 +9,10 @@ use ndgrad::prelude::*;
 use crate::gpt::model::Gpt;
 use crate::gpt::text::Corpus;
 use crate::gpt::vocabulary::Vocabulary;
+use crate::mnist::common::Stop;
 use crate::mnist::digits::Digits;
 use crate::mnist::flags::{Flags, Recipe};
-use crate::{mnist, newton, words};
+use crate::{folder, mnist, newton, words};
 
 #[test]
 fn the_mnist_models_have_pytorchs_names_and_shapes() {
@@ -45,6 +47,24 @@ fn the_built_in_digits_stand_in_for_a_checkout_but_not_for_data() {
     let (images, _) = digits.test().next().unwrap();
     assert!(images.min().allclose(-0.8, 1e-6, 0.0) && images.max().allclose(2.0571429, 1e-6, 0.0));
     assert!(load("--data nowhere").is_err());
+}
+
+#[test]
+fn images_or_batches_too_large_for_memory_are_refused() {
+    let load = |line, count: u32, side: u32| {
+        let folder = folder("too_large");
+        let idx = |header: &[u32], values: u32| {
+            let header = header.iter().flat_map(|number| number.to_be_bytes());
+            [header.collect(), vec![0; values as usize]].concat()
+        };
+        let images = idx(&[0x803, count, side, side], count * side * side);
+        fs::write(folder.join("train-images"), images).unwrap();
+        fs::write(folder.join("train-labels"), idx(&[0x801, count], count)).unwrap();
+        Digits::load(&Flags { data: Some(folder), ..Flags::parse(words(line)).unwrap() }).err()
+    };
+    assert!(matches!(load("", 5, 513), Some(Stop::Failed(text)) if text.contains("513×513")));
+    assert!(matches!(load("--recipe lenet", 120, 512), Some(Stop::BadFlag(_))));
+    assert_eq!(load("--recipe lenet --batch-size 1000000", 5, 512), None);
 }
 
 #[test]

@@ -106,7 +106,7 @@ fn mnist_learns_saves_and_loads() {
         &folder,
         "mnist --data . --recipe classic --load model",
         1,
-        "\"1.0.weight\" is [256, 16]",
+        "saved with --recipe classic",
     );
 }
 

@@ -1,4 +1,27 @@
 //! N-d arrays, autograd and a small nn layer, written from scratch to be read.
+//!
+//! ```
+//! use ndgrad::prelude::*;
+//!
+//! let x = Tensor::new([[1.0, 2.0], [3.0, 4.0]]).requires_grad();
+//! (&x * &x).sum().backward();
+//! assert_eq!(x.grad().unwrap(), Array::new([[2.0, 4.0], [6.0, 8.0]]));
+//! ```
+//!
+//! This is the reference; `NOTES.md` in the repository is the book. From the ground up:
+//!
+//! | Layer | What it adds |
+//! |---|---|
+//! | [`Array`] | Strides, views, broadcasting, reductions and matmul, without gradients |
+//! | [`autograd`] | [`Tensor`], and the engine that records ops and runs them backwards |
+//! | [`ops`] | Each op's forward beside its backward functions |
+//! | [`forward_mode`] | Jacobians and Hessians, from [`Dual`] numbers |
+//! | [`nn`], [`optim`] | Parameters, layers, losses, optimizers and schedules |
+//! | [`io`], [`data`], [`checkpoint`] | File formats, data sets, batches and saved models |
+//! | [`inspect`] | Traces, pictures, and diagnoses of what went wrong |
+//!
+//! Names and behaviour are PyTorch's unless the docs say otherwise. A wrong shape, axis or index
+//! panics at your line, with the shapes. A bad file is an `Err` that names the file and the cause.
 
 pub mod array;
 pub mod autograd;
@@ -40,3 +63,7 @@ pub mod prelude {
 #[cfg(doctest)]
 #[doc = include_str!("../NOTES.md")]
 struct Notes;
+
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct Readme;

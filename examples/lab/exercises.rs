@@ -127,7 +127,8 @@ pub const EXERCISES: &[Exercise] = &[
             parent)`. Remember each `tensor.id()` that you have entered in an \
             `AddressSet::default()`, which is a `HashSet`. Recursion passes all but one test; \
             for that one, keep a stack of your own, on which each tensor appears once to be \
-            entered and once to be left.",
+            entered and once to be left. \
+            Until then, add `-- --skip deep` to the test command: an overflow ends the run.",
     },
     Exercise {
         step: 8,

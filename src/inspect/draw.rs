@@ -117,9 +117,12 @@ impl<T: Float> Graph<T> {
             let Some(array) = array else { continue };
             // A box needs the shape once at most, and a matrix gets a line for each row.
             let numbers = brief(array).replace(&format!("shape {:?}, ", array.shape()), "");
-            lines.extend(
-                format!("{title} {numbers}").replace("], ", "],\n").lines().map(String::from),
-            );
+            let rows =
+                Vec::from_iter(numbers.split_inclusive("], ").map(|row| row.trim().to_string()));
+            match &rows[..] {
+                [row] => lines.push(format!("{title} {row}")),
+                _ => lines.extend([title.into()].into_iter().chain(rows)),
+            }
         }
         (colour, lines)
     }
@@ -163,6 +166,10 @@ fn for_mermaid(line: &str) -> String {
             _ => c.is_alphanumeric() || "[],=".contains(c),
         };
         text += &if plain { c.to_string() } else { format!("#{};", u32::from(c)) };
+        // Mermaid's own stand-ins for `&` and `;` start with these. An invisible joiner spoils them.
+        if c == 'ﬂ' || c == '¶' {
+            text += "#8288;";
+        }
     }
     text
 }

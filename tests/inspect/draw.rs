@@ -52,7 +52,7 @@ fn a_tensor_used_twice_is_one_box_with_two_arrows() {
     let dot = Graph::new(&(&x * &x)).grads().to_dot();
     assert_says(
         &dot,
-        &[r"leaf\ngrad [[2, 4],\n[6, 8]]", "n1 -> n0 [label=\" 0\"]", "n1 -> n0 [label=\" 1\"]"],
+        &[r"leaf\ngrad\n[[2, 4],\n[6, 8]]", "n1 -> n0 [label=\" 0\"]", "n1 -> n0 [label=\" 1\"]"],
     );
     assert!(!dot.contains("n2"));
 }
@@ -80,6 +80,7 @@ fn names_stay_text() {
         &["(\"#34;#41;#60;b#62;#42;#96;#35;1#59;#36;#36;\")"],
     );
     assert_says(named("1. direction LR").to_mermaid(), &["(\"1#46; direction#32;LR\")"]);
+    assert_says(named("ﬂ°¶ß").to_mermaid(), &["ﬂ#8288;#176;#182;#8288;ß"]);
     assert_says(named("").to_mermaid(), &["(\"constant\")"]);
     assert_says(named(&"é".repeat(100_000)).to_dot(), &[&format!("\"{}…\"", "é".repeat(60))]);
 }

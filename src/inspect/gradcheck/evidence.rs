@@ -5,9 +5,10 @@
 //! add up multiples of that argument's slopes. So a part of the residual that lies outside the
 //! span of the *other* arguments' slopes must be this one's fault.
 
+use super::Report;
+use super::mistake::{Mistake, guess};
 use super::nudge::Subject;
 use super::span::{Span, norm, rows};
-use super::{Report, mistake};
 use crate::array::Array;
 use crate::autograd::{Recipe, Tensor};
 use crate::rng::Rng;
@@ -81,64 +82,51 @@ impl<'a> Evidence<'a> {
 
     /// The span of the slopes of the chosen arguments.
     fn span(&self, chosen: impl Fn(usize) -> bool) -> Span {
-        Span::new(
-            (0..self.arg_slopes.len())
-                .filter(|&i| chosen(i))
-                .flat_map(|i| rows(&self.arg_slopes[i]))
-                .collect(),
-        )
+        let chosen = (0..self.arg_slopes.len()).filter(|&i| chosen(i));
+        Span::new(&Vec::from_iter(chosen.flat_map(|i| rows(&self.arg_slopes[i]))))
     }
 
     pub fn report(&self) -> Report {
         let (recipe, grad_out) = (self.recipe, probe(self.out, 0));
-        let blame = |positions: &[usize], mistake: Option<String>| {
-            let positions = Vec::from_iter(positions.iter().map(usize::to_string)).join(" or ");
-            let mistake =
-                mistake.unwrap_or("none of the usual ones; derive the formula again".into());
-            vec![
-                format!("{recipe} has a wrong backward function for argument {positions}"),
-                format!("likely mistake: {mistake}"),
-            ]
-        };
         if let Some(i) = self.parents().find(|&i| !norm(&self.claim(i, &grad_out)).is_finite()) {
             return vec![format!("{recipe} gives argument {i} a gradient that is NaN or infinite")];
         }
         let residual = self.residual(&grad_out);
-        let lies_outside =
-            |span: &Span| norm(&span.remove_from(&residual)) > GONE * norm(&residual);
-        if lies_outside(&self.span(|_| true)) {
-            return vec![format!(
-                "{recipe} depends on a tensor that it does not list as an argument"
-            )];
+        let explains = |span: &Span| norm(&span.remove_from(&residual)) <= GONE * norm(&residual);
+        if !explains(&self.span(|_| true)) {
+            return vec![format!("{recipe} uses a tensor that it does not list as an argument")];
         }
         for i in self.parents() {
             let others = self.span(|other| other != i);
-            if lies_outside(&others) {
-                return blame(
-                    &[i],
-                    mistake::guess(self, i, &others).map(|mistake| mistake.to_string()),
-                );
+            if !explains(&others) {
+                return self.blame(&[i], guess(self, i, &others));
             }
         }
 
         // The arguments move together, as in f(x, x), so nothing is proved. Take the best guess.
-        let mut suspects =
-            Vec::from_iter(self.parents().filter(|&i| !lies_outside(&self.span(|own| own == i))));
+        let could_be_alone = |&i: &usize| explains(&self.span(|own| own == i));
+        let mut suspects = Vec::from_iter(self.parents().filter(could_be_alone));
         if suspects.is_empty() {
             suspects.extend(self.parents());
         }
-        let guess = |&i: &usize| Some((mistake::guess(self, i, &self.span(|_| false))?, i));
-        let mut report = match suspects
-            .iter()
-            .filter_map(guess)
-            .reduce(|best, next| if next < best { next } else { best })
-        {
-            Some((mistake, i)) => blame(&[i], Some(mistake.to_string())),
-            None => blame(&suspects, None),
+        let guesses = suspects.iter().filter_map(|&i| Some((guess(self, i, &Span::new(&[]))?, i)));
+        let mut report = match guesses.reduce(|best, next| if next < best { next } else { best }) {
+            Some((mistake, i)) => self.blame(&[i], Some(mistake)),
+            None => self.blame(&suspects, None),
         };
         if suspects.len() > 1 {
-            report.push("its arguments move together here; to be sure which, check it alone, on separate inputs".into());
+            report
+                .push("its arguments move together here; to be sure which, check it alone".into());
         }
         report
+    }
+
+    fn blame(&self, positions: &[usize], mistake: Option<Mistake>) -> Report {
+        let positions = Vec::from_iter(positions.iter().map(usize::to_string)).join(" or ");
+        let unknown = "none of the usual ones; derive the formula again";
+        vec![
+            format!("{} has a wrong backward function for argument {positions}", self.recipe),
+            format!("likely mistake: {}", mistake.map_or(unknown.into(), |m| m.to_string())),
+        ]
     }
 }

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::evidence::{Evidence, GONE, probe};
-use super::span::{Span, dot, norm, rows};
+use super::span::{Span, dot, norm, rows, unit};
 use crate::array::{Array, broadcasts_to};
 use crate::autograd::Tensor;
 use crate::inspect::text::rounded;
@@ -162,45 +162,44 @@ impl Suspect<'_> {
     /// With `=` for `+=`, each element of the argument hears from one element of the output at
     /// most, and what the other outputs would have sent it is lost.
     fn overwrites(&self) -> bool {
+        let Some(senders) = self.sole_senders() else { return false };
+        let slopes = rows(&self.evidence.arg_slopes[self.position]);
+        let slopes = Vec::from_iter(slopes.map(|row| self.excused.remove_from(&row)));
+        let moving = slopes.iter().filter(|row| norm(row) > 0.0).count();
+        let are_independent = Span::new(&slopes).rank() == moving;
+        let noise = GONE * norm(&self.residual(&probe(self.evidence.out, 0)));
+
+        // Was what output `k` lost meant for elements that heard from another output?
+        let was_overwritten = |(k, lost): (usize, Array<f64>)| {
+            let taken = (0..slopes.len()).filter(|&i| senders[i].is_some_and(|other| other != k));
+            let taken = Vec::from_iter(taken.map(|i| slopes[i].clone()));
+            let explain = |rows: &[Array<f64>]| norm(&Span::new(rows).remove_from(&lost)) < noise;
+            if are_independent {
+                return explain(&taken);
+            }
+            // Rows that depend on each other could add up to anything, so one alone must do.
+            !senders.contains(&Some(k)) && taken.chunks(1).any(explain)
+        };
         let out = self.evidence.out;
-        let slopes = Vec::from_iter(
-            rows(&self.evidence.arg_slopes[self.position])
-                .map(|row| self.excused.remove_from(&row)),
-        );
-        let noise = GONE * norm(&self.residual(&probe(out, 0)));
-        let mut hears_from = vec![None; slopes.len()];
-        let mut losses = Vec::new();
+        let losses = (0..out.len()).map(|k| (k, self.residual(&unit(out, k))));
+        // A few are enough to go by.
+        let mut losses = losses.filter(|(_, lost)| norm(lost) > noise).take(8).peekable();
+        losses.peek().is_some() && losses.all(was_overwritten)
+    }
+
+    /// For each element of the argument, the element of the output that sends it a gradient;
+    /// unless some element hears from two.
+    fn sole_senders(&self) -> Option<Vec<Option<usize>>> {
+        let Evidence { recipe, out, .. } = self.evidence;
+        let mut senders = vec![None; recipe.args()[self.position].array().len()];
         for k in 0..out.len() {
-            let mut unit = out.zeros_like();
-            unit.as_mut_slice()[k] = 1.0;
-            for (sender, grad) in
-                hears_from.iter_mut().zip(self.evidence.claim(self.position, &unit).iter())
-            {
+            let grad = self.evidence.claim(self.position, &unit(out, k));
+            for (sender, grad) in senders.iter_mut().zip(grad.iter()) {
                 if grad != 0.0 && sender.replace(k).is_some() {
-                    return false;
+                    return None;
                 }
             }
-            losses.extend(Some((k, self.residual(&unit))).filter(|(_, lost)| norm(lost) > noise));
         }
-
-        let moving = slopes.iter().filter(|row| norm(row) > 0.0).count();
-        let are_independent = Span::new(slopes.clone()).rank() == moving;
-        // A few losses are enough to go by. Each must belong to elements that heard from another output.
-        !losses.is_empty()
-            && losses.iter().take(8).all(|(k, lost)| {
-                let taken = slopes
-                    .iter()
-                    .zip(&hears_from)
-                    .filter(|(_, sender)| sender.is_some_and(|other| other != *k));
-                let taken = Vec::from_iter(taken.map(|(row, _)| row.clone()));
-                let explain =
-                    |rows: &[Array<f64>]| norm(&Span::new(rows.to_vec()).remove_from(lost)) < noise;
-                // Rows that depend on each other could add up to anything, so then one alone must do.
-                if are_independent {
-                    explain(&taken)
-                } else {
-                    !hears_from.contains(&Some(*k)) && taken.chunks(1).any(explain)
-                }
-            })
+        Some(senders)
     }
 }

@@ -19,8 +19,9 @@ use nudge::{Nudge, Subject};
 /// difference (f(x + h) − f(x − h)) / 2h, for h = 10⁻⁶.
 ///
 /// The output may have any shape. `f` runs twice for each element of the inputs, and backward once
-/// for each element of the output, so keep them small. Keep values near 1, since a difference of
-/// 10⁻⁶ plus 10⁻⁵ of the slope is allowed, and away from kinks, such as `relu`'s at 0.
+/// for each element of the output, so keep them small. A derivative may be off by 10⁻⁶, plus 10⁻⁵
+/// of itself, plus 10⁻⁹ of the output, so a mistake in a vanishing gradient goes unseen. Choose
+/// values near 1, and away from kinks such as `relu`'s at 0.
 ///
 /// ```
 /// # use ndgrad::prelude::*;
@@ -85,11 +86,9 @@ fn by_backprop(subject: &Subject) -> Vec<Vec<f64>> {
     let Subject { out, leaves, .. } = subject;
     let _stored = SetAside::new(out);
     let row = |k| {
-        let mut grad_out = out.array().zeros_like();
-        grad_out.as_mut_slice()[k] = WEIGHT;
         leaves.iter().for_each(Tensor::zero_grad);
         if out.needs_grad() {
-            backprop(out, grad_out);
+            backprop(out, span::unit(out.array(), k) * WEIGHT);
         }
         let grads = leaves.iter().map(|x| x.grad().unwrap_or_else(|| x.array().zeros_like()));
         grads.flat_map(|grad| (grad / WEIGHT).to_vec()).collect()

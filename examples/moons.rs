@@ -26,14 +26,14 @@ fn moons(count: usize, rng: &mut Rng) -> (Array, Array<usize>) {
 
 /// The moon that the model picks for each point, `[…, 2]`.
 fn classify(model: &Mlp, points: &Array) -> Array<usize> {
-    no_grad(|| model.forward(&points.clone().into()).argmax(-1))
+    no_grad(|| model.forward(&points.into()).argmax(-1))
 }
 
 /// Trains a new model on all the points at once, over and over.
 fn train(points: &Array, labels: &Array<usize>, rng: &mut Rng) -> Mlp {
     let model = Mlp::new([2, 16, 16, 2], rng);
     let mut adam = Adam::new(model.parameters(), 0.01);
-    let inputs = Tensor::from(points.clone());
+    let inputs = Tensor::from(points);
     for step in 0..=200 {
         let loss = cross_entropy(&model.forward(&inputs), labels).mean();
         adam.zero_grad();

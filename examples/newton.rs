@@ -28,7 +28,7 @@ pub fn rosenbrock<T: Float>(point: &Tensor<T>) -> Tensor<T> {
 
 /// The function's value and its gradient.
 fn value_and_gradient(point: &Array<f64>) -> (f64, Array<f64>) {
-    let point = Tensor::from(point.clone()).requires_grad();
+    let point = Tensor::from(point).requires_grad();
     let value = rosenbrock(&point);
     value.backward();
     (value.item(), point.grad().expect("the value depends on the point"))

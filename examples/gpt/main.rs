@@ -35,7 +35,7 @@ const TEMPERATURE: f32 = 0.8;
 /// Trains for every step, with ten reports along the way.
 fn train(model: &Gpt, corpus: &Corpus, flags: &Flags, rng: &mut Rng) -> Result<(), Stop> {
     let parameters = model.parameters();
-    let mut optimizer = AdamW::new(model.parameters(), 1e-3)
+    let mut optimizer = AdamW::new(&parameters, 1e-3)
         .betas(0.9, 0.99)
         .weight_decay(0.1)
         .decay_only(|_name, value| value.ndim() >= 2);

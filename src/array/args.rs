@@ -218,6 +218,7 @@ impl<A: Axes> Axes for Keepdim<A> {
 
 /// A range along one axis, such as `1..3`, `2..`, `..-1` or `..`. As in Python, a negative end
 /// counts from the back, and an end that is out of range is moved to the nearest edge.
+/// Clippy takes `1..-1` for an empty range; allow `clippy::reversed_empty_ranges` there.
 pub trait Span {
     #[doc(hidden)]
     fn within(&self, len: usize) -> Range<usize>;

@@ -172,6 +172,12 @@ impl<T: Element> From<T> for Array<T> {
     }
 }
 
+impl<T: Element> From<&Array<T>> for Array<T> {
+    fn from(array: &Array<T>) -> Self {
+        array.clone()
+    }
+}
+
 impl<T: Element> From<Vec<T>> for Array<T> {
     fn from(values: Vec<T>) -> Self {
         let len = values.len();

@@ -194,6 +194,12 @@ impl<T: Float> Default for Parameters<T> {
     }
 }
 
+impl<T: Float> From<&Parameters<T>> for Parameters<T> {
+    fn from(parameters: &Parameters<T>) -> Self {
+        parameters.clone()
+    }
+}
+
 /// Names the parameters `0`, `1` and so on.
 impl<T: Float, const N: usize> From<[&Parameter<T>; N]> for Parameters<T> {
     fn from(parameters: [&Parameter<T>; N]) -> Self {

@@ -58,3 +58,10 @@ impl Tensor<f32> {
         Array::randn(shape, rng).into()
     }
 }
+
+/// A constant that shares the array's values.
+impl<T: Float> From<&Array<T>> for Tensor<T> {
+    fn from(array: &Array<T>) -> Self {
+        array.clone().into()
+    }
+}

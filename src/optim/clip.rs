@@ -10,11 +10,11 @@ use crate::nn::Parameters;
 /// # Panics
 /// If `max_norm` is negative or not finite.
 #[track_caller]
-pub fn clip_grad_norm<T: Float>(parameters: &Parameters<T>, max_norm: f64) -> f64 {
+pub fn clip_grad_norm<T: Float>(parameters: impl Into<Parameters<T>>, max_norm: f64) -> f64 {
     let with_grad = |(_, parameter): (_, crate::nn::Parameter<T>)| {
         Some((parameter.tensor(), parameter.grad()?))
     };
-    let grads: Vec<_> = parameters.iter().filter_map(with_grad).collect();
+    let grads: Vec<_> = parameters.into().iter().filter_map(with_grad).collect();
     let norm = grads
         .iter()
         .fold(0.0, |total, (_, grad)| total + (grad * grad).sum().item().to_f64())

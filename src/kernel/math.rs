@@ -16,7 +16,7 @@ const ROUNDER: f32 = (3 << 22) as f32;
 
 /// Whether every processor that this build can run on has a fused multiply-add. Without one,
 /// `f32::mul_add` is a slow call into the C library.
-pub const ALWAYS_FUSED: bool = cfg!(any(target_arch = "aarch64", target_feature = "fma"));
+const ALWAYS_FUSED: bool = cfg!(any(target_arch = "aarch64", target_feature = "fma"));
 
 #[inline(always)]
 pub fn exp(x: f32) -> f32 {

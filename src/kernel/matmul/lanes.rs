@@ -5,7 +5,6 @@ use std::ops::{Add, Mul};
 use std::thread::LocalKey;
 
 use crate::kernel::Plain;
-use crate::kernel::math::ALWAYS_FUSED;
 
 /// f32 or f64, and the registers that hold it.
 pub trait Real: Plain + Add<Output = Self> + Mul<Output = Self> {
@@ -15,9 +14,6 @@ pub trait Real: Plain + Add<Output = Self> + Mul<Output = Self> {
 
     /// This thread's room for packed blocks.
     const SCRATCH: &'static LocalKey<RefCell<Vec<Self>>>;
-
-    /// `self * b + c`, rounded once if the build may assume an instruction for that.
-    fn portable_mul_add(self, b: Self, c: Self) -> Self;
 }
 
 /// `LEN` numbers that one instruction works on.
@@ -40,12 +36,11 @@ pub trait Lanes: Copy {
     unsafe fn enable(work: impl FnOnce());
 }
 
-/// Plain arrays, which the compiler maps onto whatever registers the target has.
+/// Plain arrays, which the compiler maps onto whatever registers the target has. They multiply
+/// and add apart, since without the instruction `mul_add` is a slow call into the C library.
 #[derive(Clone, Copy)]
+#[cfg_attr(target_arch = "aarch64", allow(dead_code))]
 pub struct Portable<T, const LEN: usize, const PER_TILE: usize>([T; LEN]);
-
-/// 64-bit Arm has 32 vector registers; other targets may have only 16.
-const PORTABLE_PER_TILE: usize = if cfg!(target_arch = "aarch64") { 4 } else { 2 };
 
 impl<T: Real, const LEN: usize, const PER_TILE: usize> Lanes for Portable<T, LEN, PER_TILE> {
     type Real = T;
@@ -72,7 +67,7 @@ impl<T: Real, const LEN: usize, const PER_TILE: usize> Lanes for Portable<T, LEN
     }
     #[inline(always)]
     unsafe fn mul_add(self, b: Self, c: Self) -> Self {
-        Self(std::array::from_fn(|i| self.0[i].portable_mul_add(b.0[i], c.0[i])))
+        Self(std::array::from_fn(|i| self.0[i] * b.0[i] + c.0[i]))
     }
     #[inline(never)]
     unsafe fn enable(work: impl FnOnce()) {
@@ -81,11 +76,14 @@ impl<T: Real, const LEN: usize, const PER_TILE: usize> Lanes for Portable<T, LEN
 }
 
 macro_rules! real {
-    ($real:ty, $scratch:ident, $len:literal, $avx2:ident, $avx512:ident) => {
+    ($real:ty, $scratch:ident, $len:literal, $neon:ident, $avx2:ident, $avx512:ident) => {
         thread_local!(static $scratch: RefCell<Vec<$real>> = const { RefCell::new(Vec::new()) });
 
         impl Real for $real {
-            type Portable = Portable<$real, $len, PORTABLE_PER_TILE>;
+            #[cfg(target_arch = "aarch64")]
+            type Portable = std::arch::aarch64::$neon;
+            #[cfg(not(target_arch = "aarch64"))]
+            type Portable = Portable<$real, $len, 2>;
             #[cfg(target_arch = "x86_64")]
             type Avx2 = std::arch::x86_64::$avx2;
             #[cfg(target_arch = "x86_64")]
@@ -96,61 +94,59 @@ macro_rules! real {
             type Avx512 = Self::Portable;
 
             const SCRATCH: &'static LocalKey<RefCell<Vec<Self>>> = &$scratch;
+        }
+    };
+}
+real!(f32, SCRATCH_F32, 4, float32x4_t, __m256, __m512);
+real!(f64, SCRATCH_F64, 2, float64x2_t, __m256d, __m512d);
+
+#[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
+macro_rules! lanes {
+    ($register:ty, $real:ty, $per_tile:literal, $features:literal:
+     $splat:ident $load:ident $store:ident $add:ident $mul_add:ident) => {
+        impl Lanes for $register {
+            type Real = $real;
+            const LEN: usize = size_of::<$register>() / size_of::<$real>();
+            const PER_TILE: usize = $per_tile;
 
             #[inline(always)]
-            fn portable_mul_add(self, b: Self, c: Self) -> Self {
-                if ALWAYS_FUSED { self.mul_add(b, c) } else { self * b + c }
+            unsafe fn splat(x: $real) -> Self {
+                // SAFETY: the caller vouches for the instruction.
+                unsafe { $splat(x) }
+            }
+            #[inline(always)]
+            unsafe fn load(from: *const $real) -> Self {
+                // SAFETY: the caller vouches for the instruction and the bounds.
+                unsafe { $load(from) }
+            }
+            #[inline(always)]
+            unsafe fn store(self, to: *mut $real) {
+                // SAFETY: the caller vouches for the instruction and the bounds.
+                unsafe { $store(to, self) }
+            }
+            #[inline(always)]
+            unsafe fn add(self, other: Self) -> Self {
+                // SAFETY: the caller vouches for the instruction.
+                unsafe { $add(self, other) }
+            }
+            #[inline(always)]
+            unsafe fn mul_add(self, b: Self, c: Self) -> Self {
+                // SAFETY: the caller vouches for the instruction.
+                unsafe { $mul_add(self, b, c) }
+            }
+            #[target_feature(enable = $features)]
+            unsafe fn enable(work: impl FnOnce()) {
+                work();
             }
         }
     };
 }
-real!(f32, SCRATCH_F32, 4, __m256, __m512);
-real!(f64, SCRATCH_F64, 2, __m256d, __m512d);
 
 #[cfg(target_arch = "x86_64")]
 mod x86 {
+    use super::Lanes;
     use std::arch::x86_64::*;
 
-    macro_rules! lanes {
-        ($register:ty, $real:ty, $per_tile:literal, $features:literal:
-         $splat:ident $load:ident $store:ident $add:ident $mul_add:ident) => {
-            impl super::Lanes for $register {
-                type Real = $real;
-                const LEN: usize = size_of::<$register>() / size_of::<$real>();
-                const PER_TILE: usize = $per_tile;
-
-                #[inline(always)]
-                unsafe fn splat(x: $real) -> Self {
-                    // SAFETY: the caller vouches for the instruction.
-                    unsafe { $splat(x) }
-                }
-                #[inline(always)]
-                unsafe fn load(from: *const $real) -> Self {
-                    // SAFETY: the caller vouches for the instruction and the bounds.
-                    unsafe { $load(from) }
-                }
-                #[inline(always)]
-                unsafe fn store(self, to: *mut $real) {
-                    // SAFETY: the caller vouches for the instruction and the bounds.
-                    unsafe { $store(to, self) }
-                }
-                #[inline(always)]
-                unsafe fn add(self, other: Self) -> Self {
-                    // SAFETY: the caller vouches for the instruction.
-                    unsafe { $add(self, other) }
-                }
-                #[inline(always)]
-                unsafe fn mul_add(self, b: Self, c: Self) -> Self {
-                    // SAFETY: the caller vouches for the instruction.
-                    unsafe { $mul_add(self, b, c) }
-                }
-                #[target_feature(enable = $features)]
-                unsafe fn enable(work: impl FnOnce()) {
-                    work();
-                }
-            }
-        };
-    }
     lanes!(__m256, f32, 2, "avx2,fma":
         _mm256_set1_ps _mm256_loadu_ps _mm256_storeu_ps _mm256_add_ps _mm256_fmadd_ps);
     lanes!(__m256d, f64, 2, "avx2,fma":
@@ -159,6 +155,29 @@ mod x86 {
         _mm512_set1_ps _mm512_loadu_ps _mm512_storeu_ps _mm512_add_ps _mm512_fmadd_ps);
     lanes!(__m512d, f64, 4, "avx512f,avx2,fma":
         _mm512_set1_pd _mm512_loadu_pd _mm512_storeu_pd _mm512_add_pd _mm512_fmadd_pd);
+}
+
+/// Every 64-bit Arm has these registers, so they are its portable ones. The compiler would
+/// vectorise plain arrays for the full tile, but not for all of the narrower ones.
+#[cfg(target_arch = "aarch64")]
+mod arm {
+    use super::Lanes;
+    use std::arch::aarch64::*;
+
+    #[inline]
+    #[target_feature(enable = "neon")]
+    fn mul_add_f32(a: float32x4_t, b: float32x4_t, c: float32x4_t) -> float32x4_t {
+        vfmaq_f32(c, a, b)
+    }
+
+    #[inline]
+    #[target_feature(enable = "neon")]
+    fn mul_add_f64(a: float64x2_t, b: float64x2_t, c: float64x2_t) -> float64x2_t {
+        vfmaq_f64(c, a, b)
+    }
+
+    lanes!(float32x4_t, f32, 4, "neon": vdupq_n_f32 vld1q_f32 vst1q_f32 vaddq_f32 mul_add_f32);
+    lanes!(float64x2_t, f64, 4, "neon": vdupq_n_f64 vld1q_f64 vst1q_f64 vaddq_f64 mul_add_f64);
 }
 
 /// Asks for the cache line at `address` ahead of its use. Any address is allowed.

@@ -4,7 +4,8 @@
 //! gives the derivative of the gradient along that direction, which is a second derivative.
 //!
 //! Each function takes an `f` of one tensor of duals. Numbers work in it as they are; bring in an
-//! array or a layer with `.cast::<Dual<_>>()`.
+//! array or a layer with `.cast::<Dual<_>>()`. Unlike in PyTorch, `detach` stops only
+//! gradients: a tangent passes through it.
 //!
 //! ```
 //! # use ndgrad::{forward_mode::hessian, prelude::*};

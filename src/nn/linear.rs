@@ -77,7 +77,11 @@ impl Mlp {
     pub fn new(sizes: impl AsRef<[usize]>, rng: &mut Rng) -> Self {
         let sizes = sizes.as_ref();
         assert!(sizes.len() >= 2, "Mlp: sizes {sizes:?} must give at least an input and an output");
-        Self { layers: sizes.windows(2).map(|pair| Linear::new(pair[0], pair[1], rng)).collect() }
+        let mut layers = Vec::new();
+        for pair in sizes.windows(2) {
+            layers.push(Linear::new(pair[0], pair[1], rng));
+        }
+        Self { layers }
     }
 }
 

@@ -1,0 +1,68 @@
+//! What `observe` reports.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use ndgrad::autograd::{Event, Observer, observe};
+
+use super::*;
+
+fn listen() -> (Observer, Rc<RefCell<Vec<String>>>) {
+    let lines = Rc::<RefCell<Vec<String>>>::default();
+    let log = Rc::clone(&lines);
+    let observer = observe(move |event: &Event| {
+        log.borrow_mut().push(match event {
+            Event::Forward { func, args, out, .. } => format!("{func} of {} = {out}", args.len()),
+            Event::Backward { tensor, grad_out, .. } => format!("at {tensor} with {grad_out}"),
+            Event::Unbroadcast { before, after, .. } => format!("sum {before} to {after}"),
+            Event::ToParent { position, parent, grad, .. } => {
+                format!("{grad} to {position}: {parent}")
+            }
+            Event::PathsMeet { parent, total, .. } => format!("{parent} now has {total}"),
+            _ => format!("{event:?}"),
+        })
+    });
+    (observer, lines)
+}
+
+#[test]
+fn every_step_is_reported_in_order() {
+    let (x, (_observer, lines)) = (leaf(3.0), listen());
+    (&x * (&x + Array::new([1.0, 2.0]))).backward_with(&Array::new([1.0, 10.0]));
+    let want = [
+        "add of 2 = [4. 5.]",
+        "multiply of 2 = [12. 15.]",
+        "at [12. 15.] with [ 1. 10.]",
+        "sum [ 4. 50.] to 54.0",
+        "54.0 to 0: 3.0",
+        "[ 3. 30.] to 1: [4. 5.]",
+        "at [4. 5.] with [ 3. 30.]",
+        "sum [ 3. 30.] to 33.0",
+        "33.0 to 0: 3.0",
+        "3.0 now has 87.0",
+        "at 3.0 with 87.0",
+    ];
+    assert_eq!(*lines.borrow(), want);
+}
+
+#[test]
+fn each_hook_listens_until_it_is_dropped_and_to_its_own_type() {
+    let ((first, early), (second, late)) = (listen(), listen());
+    _ = -Tensor::new(1.0);
+    _ = -Tensor::from(Array::from(2.0f64));
+    drop(first);
+    _ = -Tensor::new(3.0);
+    drop(second);
+    _ = -Tensor::new(4.0);
+    assert_eq!(*early.borrow(), ["negative of 1 = -1.0"]);
+    assert_eq!(*late.borrow(), ["negative of 1 = -1.0", "negative of 1 = -3.0"]);
+}
+
+#[test]
+fn a_hook_may_run_ops_without_hearing_of_them() {
+    let (sender, heard) = std::sync::mpsc::channel();
+    let observer = observe(move |_: &Event| sender.send(Tensor::new(0.0).exp().item()).unwrap());
+    _ = -Tensor::new(1.0);
+    drop(observer);
+    assert_eq!(Vec::from_iter(heard), [1.0]);
+}

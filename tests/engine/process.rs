@@ -1,0 +1,156 @@
+//! What belongs to a whole process: its settings, which are read once, and its memory. Each test
+//! here runs itself again in a child process.
+
+use std::hash::{DefaultHasher, Hasher};
+use std::process::Command;
+use std::{env, thread};
+
+use super::*;
+
+const IS_CHILD: &str = "NDGRAD_TEST_CHILD";
+
+/// In the child, prints what `work` returns, and says that the test has no more to do.
+fn runs_as_child(work: impl FnOnce() -> String) -> bool {
+    env::var_os(IS_CHILD).inspect(|_| println!("<answer>{}</answer>", work())).is_some()
+}
+
+/// Runs this test in a child with these variables. Returns its answer and its standard error.
+fn ask_child(test: &str, variables: &[(&str, &str)]) -> (String, String) {
+    let mut command = Command::new(env::current_exe().unwrap());
+    command.args(["--exact", &format!("process::{test}"), "--nocapture"]).env(IS_CHILD, "1");
+    let output = command.envs(variables.iter().copied()).output().unwrap();
+    let [out, errors] = [output.stdout, output.stderr].map(|text| String::from_utf8(text).unwrap());
+    assert!(output.status.success(), "{out}{errors}");
+    let answer = out.split_once("<answer>").and_then(|(_, rest)| rest.split_once("</answer>"));
+    (answer.expect("the child answers").0.into(), errors)
+}
+
+/// Self-attention over `[batch, tokens, 64]`, with four heads.
+struct Attend(Linear);
+
+impl Module for Attend {
+    fn forward(&self, x: &Tensor) -> Tensor {
+        let heads = self.0.forward(x).reshape((x.size(0), x.size(1), -1, 16)).transpose(1, 2);
+        let [q, k, v] = &heads.split(1, 4)[..] else { unreachable!() };
+        x + attention(q, k, v, true).transpose(1, 2).reshape(x.shape())
+    }
+
+    fn parameters(&self) -> Parameters {
+        Parameters::new().child("qkv", &self.0)
+    }
+}
+
+/// A hash of every bit of the weights, after three steps on a model with ten classes.
+fn trained<Input>(model: &impl Module<f32, Input>, x: Input, mut optimizer: impl Optimizer) -> u64 {
+    for step in 0..3 {
+        let logits = model.forward(&x);
+        let labels = Array::randint(10, &logits.shape()[..logits.ndim() - 1], &mut Rng::new(step));
+        optimizer.zero_grad();
+        cross_entropy(&logits, &labels).mean().backward();
+        clip_grad_norm(model.parameters(), 0.1);
+        optimizer.step();
+    }
+    let mut hasher = DefaultHasher::new();
+    for (name, parameter) in model.parameters() {
+        assert!(parameter.grad().unwrap().abs().max().item() > 0.0, "{name} is not being trained");
+        parameter.array().iter().for_each(|value| hasher.write_u32(value.to_bits()));
+    }
+    hasher.finish()
+}
+
+/// The sizes are large enough for threads in every layer, and do not divide evenly among them.
+fn train_three_models() -> [u64; 3] {
+    let rng = &mut Rng::new(0);
+    let mlp = Mlp::new([784, 257, 129, 10], rng);
+    let conv = Sequential::new(Conv2d::new(1, 6, 5, rng).padding(2))
+        .then(BatchNorm::new(6))
+        .then(Relu)
+        .then(MaxPool2d::new(2))
+        .then(Conv2d::new(6, 16, 5, rng))
+        .then(AvgPool2d::new(2))
+        .then(Flatten)
+        .then(Linear::new(400, 10, rng));
+    let transformer = Sequential::new(Embedding::new(10, 64, rng))
+        .then(LayerNorm::new(64))
+        .then(Attend(Linear::new(64, 192, rng)))
+        .then(Dropout::new(0.1, rng))
+        .then(Gelu)
+        .then(Linear::new(64, 10, rng));
+    let tokens = Array::randint(10, [17, 67], rng);
+    [
+        trained(
+            &mlp,
+            Tensor::randn([301, 784], rng),
+            Sgd::new(mlp.parameters(), 0.1).momentum(0.9),
+        ),
+        trained(&conv, Tensor::randn([37, 1, 28, 28], rng), Adam::new(conv.parameters(), 0.01)),
+        trained(&transformer, tokens, AdamW::new(transformer.parameters(), 0.01)),
+    ]
+}
+
+#[test]
+fn trained_weights_do_not_depend_on_the_threads() {
+    if runs_as_child(|| format!("{} {:x?}", ndgrad::thread_count(), train_three_models())) {
+        return;
+    }
+    // Two callers at once, so that the pool is not always free when one of them wants it.
+    let other_caller = thread::spawn(train_three_models);
+    let want = train_three_models();
+    assert_eq!(other_caller.join().unwrap(), want);
+    for threads in ["1", "2", "5"] {
+        let variables = [("NDGRAD_THREADS", threads)];
+        let (answer, _) = ask_child("trained_weights_do_not_depend_on_the_threads", &variables);
+        assert_eq!(answer, format!("{threads} {want:x?}"));
+    }
+}
+
+#[test]
+fn a_bad_setting_is_reported_once_and_ignored() {
+    let square = || Array::ones([200, 200]);
+    let settings = || format!("{} {}", ndgrad::thread_count(), ndgrad::simd_name());
+    if runs_as_child(|| format!("{} {}", square().matmul(&square()).mean(), settings())) {
+        return;
+    }
+    let ask = |threads, simd| {
+        let variables = [("NDGRAD_THREADS", threads), ("NDGRAD_SIMD", simd)];
+        ask_child("a_bad_setting_is_reported_once_and_ignored", &variables)
+    };
+    assert_eq!(ask("3", "portable"), ("200.0 3 portable".into(), String::new()));
+
+    let (defaults, errors) = ask("", "");
+    let [_, threads, simd] = Vec::from_iter(defaults.split(' '))[..] else { panic!("{defaults}") };
+    assert_eq!(errors, "");
+    for bad in ["0", "-2", "many", "99999", "\u{1b}[2J"] {
+        let problem = "is not a whole number from 1 to 1024";
+        let warning = format!("ndgrad: NDGRAD_THREADS={bad:?} {problem}; using {threads}\n");
+        assert_eq!(ask(bad, ""), (defaults.clone(), warning));
+    }
+    let problem = "is not one of avx512, avx2 and portable";
+    let warning = format!("ndgrad: NDGRAD_SIMD=\"sse\" {problem}; using {simd}\n");
+    assert_eq!(ask("", "sse"), (defaults.clone(), warning));
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn memory_stays_flat_over_dropped_forward_passes() {
+    let resident_kib = || -> i64 {
+        let status = std::fs::read_to_string("/proc/self/status").unwrap();
+        let line = status.lines().find(|line| line.starts_with("VmRSS:")).unwrap();
+        line.split_whitespace().nth(1).unwrap().parse().unwrap()
+    };
+    let growth = || {
+        let (model, x) = (Mlp::new([4, 8, 3], &mut Rng::new(0)), Tensor::ones([2, 4]));
+        let pass =
+            |_| assert!(cross_entropy(&model.forward(&x), &Array::from([0, 2])).needs_grad());
+        (0..1000).for_each(pass);
+        let before = resident_kib();
+        (0..100_000).for_each(pass);
+        (resident_kib() - before).to_string()
+    };
+    if runs_as_child(growth) {
+        return;
+    }
+    // The smallest leak, one block of 16 bytes in each pass, would come to 1,562 KiB.
+    let (kib, _) = ask_child("memory_stays_flat_over_dropped_forward_passes", &[]);
+    assert!(kib.parse::<i64>().unwrap() < 1000, "memory grew by {kib} KiB");
+}

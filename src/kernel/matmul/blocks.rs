@@ -1,4 +1,5 @@
-//! The loops that keep the tile supplied from the nearest cache: four here, and a fifth in `tile`.
+//! Five loops keep the tile supplied from the nearest cache. The first, over blocks of columns,
+//! makes the threads' tasks; the next three are here; the fifth is in `tile`.
 //!
 //! Packing copies a block into the order in which the tile will read it. It also absorbs any
 //! strides, so a transposed operand is never copied whole.
@@ -19,48 +20,45 @@ const STRIP: usize = ROWS * DEPTH + 16;
 /// This much fits the level-1 cache wherever it lies, so packing it would gain nothing.
 const SMALL_BYTES: usize = 32 << 10;
 
-/// Computes `a·b` into `target`, on this thread.
+/// Computes `a·b` into `target`, on this thread. `b` is at most one block wide.
 ///
 /// # Safety
 /// The processor has the instructions of `V`. `a` and `b` are not empty, agree on the inner
 /// size and lie within their slices. `target` is valid for the product, and ours alone.
 pub unsafe fn multiply<V: Lanes>(a: Matrix<V::Real>, b: Matrix<V::Real>, target: Target<V::Real>) {
     let ([m, k], n) = (a.shape, b.shape[1]);
-    let (width, panel) = (WIDTH_BYTES / size_of::<V::Real>(), V::PER_TILE * V::LEN);
-    let (column_blocks, depth_blocks) = (n.div_ceil(width), k.div_ceil(DEPTH));
+    let width = WIDTH_BYTES / size_of::<V::Real>();
+    assert!(n <= width);
+    let depth_blocks = k.div_ceil(DEPTH);
     V::Real::SCRATCH.with_borrow_mut(|scratch| {
         scratch.resize(DEPTH * width + HEIGHT / ROWS * STRIP + 16, Default::default());
         let aligned = scratch.as_ptr().align_offset(64).min(16);
         let (packed_b, packed_a) = scratch[aligned..].split_at_mut(DEPTH * width);
 
-        // 1. Blocks of columns.
-        for columns in (0..column_blocks).map(|i| part(n, panel, column_blocks, i)) {
-            // 2. Blocks along the inner axis. Each adds to what the ones before it left.
-            for inner in (0..depth_blocks).map(|i| part(k, 8, depth_blocks, i)) {
-                let target = target.at(0, columns.start);
-                let target = if inner.start == 0 { target } else { target.onto_output() };
-                let b = b.block(inner.clone(), columns.clone());
-                let in_place = pack_b::<V>(b, m, packed_b);
-                // 3. Blocks of rows.
-                for top in (0..m).step_by(HEIGHT) {
-                    let a = a.block(top..m.min(top + HEIGHT), inner.clone());
-                    // SAFETY: passed on from the caller, for blocks within the operands.
-                    unsafe {
-                        V::enable(
-                            #[inline(always)]
-                            || {
-                                multiply_block::<V>(
-                                    a,
-                                    packed_a,
-                                    b,
-                                    packed_b,
-                                    in_place,
-                                    target.at(top, 0),
-                                )
-                            },
-                        )
-                    };
-                }
+        // 2. Blocks along the inner axis. Each adds to what the ones before it left.
+        for inner in (0..depth_blocks).map(|i| part(k, 8, depth_blocks, i)) {
+            let target = if inner.start == 0 { target } else { target.onto_output() };
+            let b = b.block(inner.clone(), 0..n);
+            let in_place = pack_b::<V>(b, m, packed_b);
+            // 3. Blocks of rows.
+            for top in (0..m).step_by(HEIGHT) {
+                let a = a.block(top..m.min(top + HEIGHT), inner.clone());
+                // SAFETY: passed on from the caller, for blocks within the operands.
+                unsafe {
+                    V::enable(
+                        #[inline(always)]
+                        || {
+                            multiply_block::<V>(
+                                a,
+                                packed_a,
+                                b,
+                                packed_b,
+                                in_place,
+                                target.at(top, 0),
+                            )
+                        },
+                    )
+                };
             }
         }
     });

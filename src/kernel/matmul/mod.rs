@@ -164,6 +164,7 @@ unsafe fn multiply_with<V: Lanes>(
     };
     let panel = V::PER_TILE * V::LEN;
     let [down, across] = grid::<V>(m, k, n);
+    // 1. Blocks of columns, for each thread's rows.
     pool::run(down * across, &|task| {
         let rows = part(m, tile::ROWS, down, task / across);
         let columns = part(n, panel, across, task % across);
@@ -174,19 +175,17 @@ unsafe fn multiply_with<V: Lanes>(
     });
 }
 
-/// Into how many parts, down and across, to cut the result for the threads.
+/// Into how many parts, down and across, to cut the result. None is wider than a block.
 fn grid<V: Lanes>(m: usize, k: usize, n: usize) -> [usize; 2] {
     let threads = pool::free_threads().min((m * n).saturating_mul(k) / WORK_PER_THREAD).max(1);
     let (strips, panels) = (m.div_ceil(tile::ROWS), n.div_ceil(V::PER_TILE * V::LEN));
     // Each part packs the columns of B that it needs, so cutting across repeats no packing.
     // But a cut down leaves each thread the rows that it will have in the next elementwise op.
-    let (down, across) =
-        if m >= 128 * threads || panels < threads || (m >= n && panels % threads != 0) {
-            (threads, 1)
-        } else {
-            (1, threads)
-        };
-    [down.min(strips), across.min(panels)]
+    let cut_down = m >= 192 * threads || panels < threads || (m >= n && panels % threads != 0);
+    let (down, shares) = if cut_down { (threads.min(strips), 1) } else { (1, threads) };
+    // Wide parts are done in blocks anyway. As tasks, those let a fast thread relieve a slow one.
+    let blocks = (n * size_of::<V::Real>()).div_ceil(blocks::WIDTH_BYTES);
+    [down, blocks.next_multiple_of(shares).min(panels)]
 }
 
 /// Part `index` of `0..len`, cut into `parts` nearly equal parts at multiples of `unit`.

@@ -61,6 +61,10 @@ unsafe fn with_rows<V: Lanes, const R: usize>(mut rest: Strip<V::Real>) {
 unsafe fn tiles<V: Lanes, const R: usize, const W: usize>(strip: &mut Strip<V::Real>) {
     while strip.columns > (W - 1) * V::LEN {
         let columns = strip.columns.min(W * V::LEN);
+        // Each tile asks for a different part of the next strip of A, which is still far away.
+        for i in ROWS..ROWS + R {
+            prefetch(strip.a.wrapping_add(i * strip.a_strides[0] + strip.columns - columns));
+        }
         // SAFETY: passed on from the caller, for the first panel.
         unsafe { in_registers::<V, R, W>(Strip { columns, ..*strip }) };
         strip.columns -= columns;

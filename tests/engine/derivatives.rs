@@ -51,8 +51,8 @@ fn every_op<T: Float>() -> Vec<Op<T>> {
         x[2, 3] => x.tanh();
         x[2, 3] => x.sigmoid();
         x[2, 3] => x.gelu();
-        x[2, 1] y[3] => x.maximum(y);
-        x[2, 1] y[3] => x.minimum(y);
+        x[5, 1] y[6] => x.maximum(y);
+        x[5, 1] y[6] => x.minimum(y);
         x[3, 4] => x.clamp(-0.8, 1.1);
         x[2, 1] y[3] => x.where_(&mask(), y);
         x[3] => x.masked_fill(&mask(), 0.5);
@@ -212,6 +212,54 @@ fn empty_axes_pass_through_forward_and_backward() {
     }
 }
 
+/// Long rows and large arrays take other paths through the fused ops than gradcheck's small ones.
+#[test]
+fn fused_ops_agree_with_their_formulas_on_large_arrays() {
+    type Formula = fn(&Tensor<f64>) -> Tensor<f64>;
+    fn standardize(x: &Tensor<f64>, axis: i32) -> Tensor<f64> {
+        (x - x.mean_over(keepdim(axis))) / (x.var_over(keepdim(axis), 0) + 0.1).sqrt()
+    }
+    fn row(x: &Tensor<f64>) -> Tensor<f64> {
+        x.select(0, 0)
+    }
+    fn labels(x: &Tensor<f64>) -> Array<usize> {
+        Array::randint(x.size(1), x.size(0), &mut Rng::new(4))
+    }
+    let pairs: [(&str, Formula, Formula); 6] = [
+        ("softmax", |x| x.softmax(1), |x| x.exp() / x.exp().sum_over(keepdim(1))),
+        ("softmax down", |x| x.softmax(0), |x| x.exp() / x.exp().sum_over(0)),
+        ("log_softmax", |x| x.log_softmax(1), |x| x - x.exp().sum_over(keepdim(1)).log()),
+        (
+            "layer_norm",
+            |x| layer_norm(x, &row(x), &row(x), 0.1),
+            |x| (standardize(x, 1) + 1.0) * row(x),
+        ),
+        (
+            "batch_norm",
+            |x| batch_norm(x, &row(x), &row(x), 0.1),
+            |x| (standardize(x, 0) + 1.0) * row(x),
+        ),
+        (
+            "cross_entropy",
+            |x| cross_entropy(x, &labels(x)),
+            |x| x.exp().sum_over(1).log() - x.getitem([Array::from(0..x.size(0)), labels(x)]),
+        ),
+    ];
+    for shape in [[31, 33], [64, 65], [3, 2049], [2049, 3], [301, 129]] {
+        let values = point(&shape, &mut Rng::new(5));
+        for (name, fused, formula) in pairs {
+            let [got, want] = [fused, formula].map(|f| {
+                let x = Tensor::from(values.clone()).requires_grad();
+                let out = f(&x);
+                out.backward_with(&point(out.shape(), &mut Rng::new(6)));
+                [out.array().clone(), x.grad().unwrap()]
+            });
+            assert_eq!(difference(&got[0], &want[0], 1e-11), None, "{name} of {shape:?}");
+            assert_eq!(difference(&got[1], &want[1], 1e-11), None, "gradient, {name} of {shape:?}");
+        }
+    }
+}
+
 type Duals = Tensor<Dual<f64>>;
 
 /// f(x, y) = (x²y, x/y, 5y), whose Jacobian is [[2xy, x²], [1/y, −x/y²], [0, 5]].
@@ -290,7 +338,7 @@ fn detach_stops_gradients_but_not_tangents() {
 fn hvp_works_under_no_grad_and_on_a_constant_function() {
     let at = Array::from([2.0, 3.0]);
     no_grad(|| {
-        assert_close(&hvp(rosenbrock, &at, &at).0, [802.0, -200.0], 1e-15);
+        assert_close(&no_grad(|| hvp(rosenbrock, &at, &at)).0, [802.0, -200.0], 1e-15);
         assert!(!ndgrad::autograd::is_grad_enabled());
     });
     let constant = |_: &Duals| Array::scalar(Dual::constant(1.0)).into();

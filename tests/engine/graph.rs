@@ -132,7 +132,7 @@ fn constants_record_nothing() {
 fn no_grad_nests_survives_a_panic_and_stays_on_its_thread() {
     let (outer, inner) = (NoGrad::new(), NoGrad::new());
     no_grad(|| ());
-    assert!(thread::spawn(is_grad_enabled).join().unwrap());
+    assert!(!is_grad_enabled() && thread::spawn(is_grad_enabled).join().unwrap());
     drop(outer);
     assert!(!is_grad_enabled());
     drop(inner);
@@ -147,6 +147,16 @@ fn an_older_graph_runs_backward_under_no_grad() {
     let y = &x * &x;
     no_grad(|| y.backward());
     assert_eq!(grad(&x), [6.0]);
+}
+
+#[test]
+fn backward_functions_get_the_result_and_every_argument() {
+    // Each digit of the gradient shows one of the four things that were passed.
+    let digits =
+        |g: &Array, out: &Array, x: &Array, y: &Array| g * 1000.0 + out * 100.0 + x * 10.0 + y;
+    let (x, y) = (leaf(3.0), leaf(4.0));
+    Tensor::binary("digits", &x, &y, Array::new(2.0), digits, digits).backward();
+    assert_eq!([grad(&x), grad(&y)], [[1234.0]; 2]);
 }
 
 /// `x + y`, counting the calls of each backward function.
@@ -210,8 +220,9 @@ fn a_chain_of_a_million_ops_needs_no_stack() {
         chain().backward();
         assert_eq!(grad(&x), [1.0]);
         drop(chain());
-        // Here each tensor is held twice, so the first of its handles to go is not the last.
+        // Chains in which each tensor is held twice, and is the second argument.
         drop((0..100_000).fold(x.clone(), |y, _| &y * &y));
+        drop((0..100_000).fold(x.clone(), |y, _| 1.0 - y));
     };
     thread::Builder::new().stack_size(256 << 10).spawn(work).unwrap().join().unwrap();
 }

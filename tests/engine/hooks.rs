@@ -59,10 +59,21 @@ fn each_hook_listens_until_it_is_dropped_and_to_its_own_type() {
 }
 
 #[test]
+fn an_op_that_records_no_recipe_still_reports_its_line() {
+    let (sender, lines) = std::sync::mpsc::channel();
+    let _observer = observe(move |event: &Event| {
+        let Event::Forward { location, .. } = event else { return };
+        sender.send((location.file(), location.line())).unwrap();
+    });
+    let (_, line) = (Tensor::new(1.0).exp(), line!());
+    assert_eq!(lines.try_recv(), Ok((file!(), line)));
+}
+
+#[test]
 fn a_hook_may_run_ops_without_hearing_of_them() {
     let (sender, heard) = std::sync::mpsc::channel();
     let observer = observe(move |_: &Event| sender.send(Tensor::new(0.0).exp().item()).unwrap());
     _ = -Tensor::new(1.0);
     drop(observer);
-    assert_eq!(Vec::from_iter(heard), [1.0]);
+    assert_eq!(Vec::from_iter(heard.try_iter()), [1.0]);
 }

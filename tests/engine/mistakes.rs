@@ -275,6 +275,7 @@ fn misuse_of_backward() {
     refuses("backward: *[0]*`.sum()`", || zeros([0]).backward());
     refuses("backward: *constant*requires_grad", || constant.backward());
     refuses("backward: *[3]*[2, 3]", || x.backward_with(&Array::zeros(3)));
+    refuses("backward: *[3, 2]*[2, 3]", || x.backward_with(&Array::zeros([3, 2])));
     refuses("backward: *[]*[2, 3]", || backprop(&x, Array::new(1.0)));
     refuses("set_grad: *[3]*[2, 3]", || x.set_grad(Array::zeros(3)));
     refuses("accumulate_grad: *[3]*[2, 3]", || x.accumulate_grad(Array::zeros(3)));
@@ -283,6 +284,8 @@ fn misuse_of_backward() {
     // The engine does not repair an op's mistakes. It names the op, and where it was used.
     let wrong = Tensor::unary("mine", &x, Array::new(0.0), |grad_out, _, _| grad_out.clone());
     refuses("backward: mine at *mistakes.rs*argument 0*[], not [2, 3]", || wrong.backward());
+    let turned = Tensor::unary("mine", &x, Array::new(0.0), |_, _, x| x.t());
+    refuses("backward: mine at *[3, 2], not [2, 3]", || turned.backward());
     let lacking = wrap_forward_fn("mine", [&x], &[], Array::new(0.0), BackFuncs::new());
     refuses("backward: mine at *no backward function*argument 0", || lacking.backward());
 

@@ -23,6 +23,15 @@ fn minimum() {
 }
 
 #[test]
+fn maximum_beside_a_nan() {
+    // Neither side is the smaller, so as in PyTorch neither loses its gradient.
+    let (x, y) = (leaf([f32::NAN, 1.0]), leaf([1.0, f32::NAN]));
+    back(x.maximum(&y), [f64::NAN; 2], [3.0, 5.0]);
+    assert_grad(&x, [3.0, 5.0]);
+    assert_grad(&y, [3.0, 5.0]);
+}
+
+#[test]
 fn clamp() {
     let x = leaf([-3.0, -1.0, 0.5, 2.0, 4.0]);
     back(x.clamp(-1.0, 2.0), [-1.0, -1.0, 0.5, 2.0, 2.0], [1.0, 2.0, 3.0, 4.0, 5.0]);

@@ -13,6 +13,16 @@
 //! let h = hessian(|p| p.getitem(0).powf(2.0) * p.getitem(1), &Array::new([3.0, 5.0]));
 //! assert_eq!(h, Array::new([[10.0, 6.0], [6.0, 0.0]]));
 //! ```
+//!
+//! To differentiate by a layer's weight, pass the weight to the layer's *function*:
+//!
+//! ```
+//! # use ndgrad::{forward_mode::hessian, nn::linear, prelude::*};
+//! // (w·[1, 2])² has the Hessian 2·[1, 2]ᵀ[1, 2].
+//! let data = Tensor::from(Array::new([1.0, 2.0]).cast());
+//! let h = hessian(|w| linear(&data, w, None).powf(2.0).sum(), &Array::zeros([1, 2]));
+//! assert_eq!(h.to_vec(), [2.0, 4.0, 4.0, 8.0]);
+//! ```
 
 use crate::array::Array;
 use crate::autograd::{Tensor, no_grad, with_grad};
@@ -37,7 +47,8 @@ pub fn jvp<T: Float>(
 /// changes as `x` moves along `direction`.
 ///
 /// # Panics
-/// If `direction` and `x` differ in shape, or `f` does not return a scalar.
+/// If `direction` and `x` differ in shape, if `f` does not return a scalar, or if it depends on
+/// `x` only outside the graph.
 #[track_caller]
 pub fn hvp<T: Float>(
     f: impl FnOnce(&Tensor<Dual<T>>) -> Tensor<Dual<T>>,
@@ -54,6 +65,11 @@ pub fn hvp<T: Float>(
     if y.needs_grad() {
         y.backward();
     }
+    assert!(
+        x.grad().is_some() || y.item().tangent == T::ZERO,
+        "hvp: the result depends on x, but no gradient reaches it; compute with the tensor itself, \
+         not through `array`, `detach` or `Parameter::set`"
+    );
     values_and_tangents(&x.grad().unwrap_or_else(|| x.array().zeros_like()))
 }
 

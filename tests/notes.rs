@@ -94,7 +94,9 @@ fn the_table_of_pytorchs_names_runs() {
     let [x, y, q, k, v] = [(); 5].map(|()| Tensor::randn([3, 3], &mut rng).requires_grad());
     let [g, p, inputs] = [(); 3].map(|()| Array::ones([3, 3]));
     let [rows, columns, labels, targets] = [(); 4].map(|()| Array::from(0..3));
-    let [model, layer] = [(); 2].map(|()| Linear::new(3, 3, &mut rng));
+    let [model, layer, a, b] = [(); 4].map(|()| Linear::new(3, 3, &mut rng));
+    let w = Parameter::new(Array::new(1.0));
+    (&w * &w).backward();
     let mut sgd = Sgd::new(model.parameters(), 0.1);
     let (n, step) = (3, 0);
     let path = &Path::new(env!("CARGO_TARGET_TMPDIR")).join("notes.safetensors");
@@ -141,9 +143,11 @@ fn the_table_of_pytorchs_names_runs() {
         model.forward(&x);
         model.parameters().iter();
         model.parameters().freeze();
+        Parameters::new().child("a", &a).child("b", &b);
+        w.add_(&w.grad().unwrap(), -0.1);
         Sgd::new(model.parameters(), 0.1).momentum(0.9);
         sgd.set_learning_rate(Schedule::cosine(0.1, 0.0, 100).at(step));
-        clip_grad_norm(&model.parameters(), 1.0);
+        clip_grad_norm(model.parameters(), 1.0);
         DataLoader::new(inputs, targets, 64).shuffled(&mut rng);
         ndgrad::checkpoint::save(path, &model);
     };

@@ -734,6 +734,12 @@ mod step11 {
     }
 
     #[test]
+    #[should_panic = "cross_entropy: logits of shape [2, 3] do not fit labels of shape [1]"]
+    fn cross_entropy_checks_its_labels() {
+        cross_entropy(&Tensor::zeros([2, 3]), &Array::from([0]));
+    }
+
+    #[test]
     fn cross_entropy_survives_large_logits() {
         let logits = leaf([[1000.0, 0.0], [-1000.0, -2000.0]]);
         let losses = cross_entropy(&logits, &Array::from([1, 0]));

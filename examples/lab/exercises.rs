@@ -90,7 +90,7 @@ pub const EXERCISES: &[Exercise] = &[
         step: 5,
         file: "src/autograd/tensor.rs",
         function: "Tensor::accumulate_grad",
-        hint: "`self.node_for(\"accumulate_grad\", &grad)` checks the shape and gives the node, \
+        hint: "`self.checked_node(\"accumulate_grad\", &grad)` checks the shape and gives the node, \
             whose `grad()` locks the stored `Option<Array>`. Store the first gradient, and add \
             later ones to it; `take()` moves a value out of the option.",
     },
@@ -134,13 +134,14 @@ pub const EXERCISES: &[Exercise] = &[
         step: 8,
         file: "src/autograd/backprop.rs",
         function: "backprop",
-        hint: "Check the arguments with `end_node.node_for(\"backward\", &end_grad)`. Keep each \
+        hint: "Check the arguments with `end_node.checked_node(\"backward\", &end_grad)`. Keep each \
             tensor's gradient so far under its `id()` in an `AddressMap::default()`, which is \
             a `HashMap`. Go through `topological_sort` in reverse: take out the tensor's \
             gradient; `accumulate_grad` it if the tensor `keeps_grad()`; and add \
             `recipe.grad_of(position, &grad_out, tensor.array())` to each parent's entry. \
-            Optional: for `inspect` to work, `notify` each `Event::Backward`, `ToParent` and \
-            `PathsMeet` (see observe.rs).",
+            The tests need no more, but traces stay empty until you tell of each step: call \
+            `notify(|| Event::Backward { tensor, grad_out })`, with clones, on reaching a tensor; \
+            `ToParent` after each `grad_of`; and `PathsMeet` after each addition (see observe.rs).",
     },
     Exercise {
         step: 9,

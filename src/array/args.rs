@@ -7,14 +7,15 @@ use std::ops::{
     Bound, Range, RangeBounds, RangeFrom, RangeFull, RangeInclusive, RangeTo, RangeToInclusive,
 };
 
+use super::Sealed;
 use super::layout::checked_len;
 use crate::kernel::SmallVec;
 
 /// A shape, strides, or a list of axes.
 pub type Dims = SmallVec<usize>;
 
-/// An axis, an index or a size: an `i32`, `i64`, `isize` or `usize`.
-pub trait Int: Copy {
+/// An axis, an index or a size: an `i32`, `i64`, `i128`, `isize` or `usize`.
+pub trait Int: Copy + Sealed {
     #[doc(hidden)]
     fn int(self) -> i128;
 }
@@ -219,7 +220,7 @@ impl<A: Axes> Axes for Keepdim<A> {
 /// A range along one axis, such as `1..3`, `2..`, `..-1` or `..`. As in Python, a negative end
 /// counts from the back, and an end that is out of range is moved to the nearest edge.
 /// Clippy takes `1..-1` for an empty range; allow `clippy::reversed_empty_ranges` there.
-pub trait Span {
+pub trait Span: Sealed {
     #[doc(hidden)]
     fn within(&self, len: usize) -> Range<usize>;
 }

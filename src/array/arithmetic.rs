@@ -3,8 +3,8 @@
 use std::borrow::Cow;
 use std::ops::{Add, AddAssign, Div, DivAssign, Mul, MulAssign, Neg, Sub, SubAssign};
 
-use super::Array;
 use super::layout::broadcasts_to;
+use super::{Array, Sealed};
 use crate::element::Element;
 use crate::float::Float;
 
@@ -15,10 +15,11 @@ use crate::float::Float;
 /// variable on the right: `&x * rate`.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be combined with `{Target}`",
-    note = "both sides need the same element type (see `cast`), and a number must be a float such as `2.0`",
+    note = "both sides need the same element type (see `cast`)",
+    note = "a number must be a float such as `2.0` or `n as f64`; wrap a generic `T` in `Array::scalar`",
     note = "to combine an `Array` with a `Tensor`, put the tensor first, or use `Tensor::from(array)`"
 )]
-pub trait Operand<Target: Clone> {
+pub trait Operand<Target: Clone>: Sealed {
     #[doc(hidden)]
     fn operand(&self) -> Cow<'_, Target>;
 }

@@ -5,12 +5,15 @@
 
 use super::args::resolve_index;
 use super::layout::{Layout, broadcast_shapes, checked_len};
-use super::{Array, Dims, Int, resolve_axis};
+use super::{Array, Dims, Int, Sealed, resolve_axis};
 use crate::element::Element;
 use crate::kernel;
 
 /// What picks along one axis: an [`Int`], or an `Array<usize>` of them.
-pub trait Index {
+#[diagnostic::on_unimplemented(
+    note = "an index is an integer or an `Array<usize>`; for a range use `slice`, and for a mask `where_`"
+)]
+pub trait Index: Sealed {
     #[doc(hidden)]
     #[track_caller]
     fn checked(&self, op: &str, axis: usize, shape: &[usize]) -> Array<usize>;
@@ -39,7 +42,10 @@ impl Index for &Array<usize> {
 }
 
 /// One [`Index`] for each of the leading axes: a single one, or an array, slice or tuple of them.
-pub trait Indices {
+#[diagnostic::on_unimplemented(
+    note = "an index is an integer or an `Array<usize>`; for a range use `slice`, and for a mask `where_`"
+)]
+pub trait Indices: Sealed {
     #[doc(hidden)]
     fn each(&self) -> Vec<&dyn Index>;
 }

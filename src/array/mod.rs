@@ -5,7 +5,8 @@
 //! changes another.**
 //!
 //! The traits here let one parameter take several forms, such as `0`, `-1` or `[0, 1]` for axes.
-//! They appear in signatures, but there is no need to import or implement them.
+//! They appear in signatures, but there is no need to import them, and other crates cannot
+//! implement them.
 
 mod args;
 mod arithmetic;
@@ -20,6 +21,7 @@ mod math;
 mod matmul;
 mod random;
 mod reduce;
+mod sealed;
 mod softmax;
 mod view;
 mod walk;
@@ -35,6 +37,7 @@ pub(crate) use layout::{broadcasts_to, checked_len};
 pub(crate) use map::set_each;
 pub(crate) use math::GELU_CUBIC;
 pub(crate) use matmul::best_multiply;
+pub(crate) use sealed::Sealed;
 
 use crate::element::Element;
 use crate::kernel::Buffer;

@@ -109,7 +109,8 @@ impl<T: Element> Array<T> {
 }
 
 impl<T: Element + Add<Output = T>> Array<T> {
-    /// The sum of all elements, as a 0-d array of the same element type.
+    /// The sum of all elements, as a 0-d array of the same element type. Integers overflow as
+    /// they do anywhere in Rust, so [`cast`](Self::cast) pixels to a wider type first.
     pub fn sum(&self) -> Self {
         self.sum_over(..)
     }

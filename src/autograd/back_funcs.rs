@@ -13,8 +13,9 @@ pub type BackFn<T> = dyn Fn(&Array<T>, &Array<T>, &[&Array<T>]) -> Array<T> + Se
 
 /// The backward function for each argument position of one op.
 ///
-/// `Args` is the type of the argument list that the functions cover, and is always inferred.
-/// It makes [`unary`](Self::unary) on an op of two arguments a compile error:
+/// `Args` is the type of the argument list that the functions cover. It is always inferred, and
+/// a port can leave it out. All it does is to make [`unary`](Self::unary) on an op of two
+/// arguments a compile error:
 ///
 /// ```compile_fail,E0308
 /// # use ndgrad::{autograd::*, ops::*};

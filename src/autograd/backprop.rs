@@ -41,7 +41,7 @@ pub fn topological_sort<T: Float>(end_node: &Tensor<T>) -> Vec<&Tensor<T>> {
 #[doc(alias = "vjp")]
 #[track_caller]
 pub fn backprop<T: Float>(end_node: &Tensor<T>, end_grad: Array<T>) {
-    end_node.node_for("backward", &end_grad);
+    end_node.checked_node("backward", &end_grad);
     // The gradient so far of each tensor that we have reached but not yet passed.
     let mut pending = AddressMap::default();
     pending.insert(end_node.id(), end_grad);

@@ -81,7 +81,7 @@ impl<T: Float> Tensor<T> {
     /// If this tensor is a constant, or `grad` has another shape.
     #[track_caller]
     pub fn accumulate_grad(&self, grad: Array<T>) {
-        let mut stored = self.node_for("accumulate_grad", &grad).grad();
+        let mut stored = self.checked_node("accumulate_grad", &grad).grad();
         *stored = Some(match stored.take() {
             Some(total) => total + grad,
             None => grad,
@@ -94,7 +94,7 @@ impl<T: Float> Tensor<T> {
     /// If this tensor is a constant, or `grad` has another shape.
     #[track_caller]
     pub fn set_grad(&self, grad: Array<T>) {
-        let node = self.node_for("set_grad", &grad);
+        let node = self.checked_node("set_grad", &grad);
         *node.grad() = Some(grad);
     }
 
@@ -111,12 +111,12 @@ impl<T: Float> Tensor<T> {
     /// If this tensor is a constant.
     #[track_caller]
     pub fn retain_grad(&self) {
-        self.node_for("retain_grad", &self.array).keeps_grad.store(true, Relaxed);
+        self.checked_node("retain_grad", &self.array).keeps_grad.store(true, Relaxed);
     }
 
     /// The node, checked to be one that can take `grad`.
     #[track_caller]
-    pub(super) fn node_for(&self, op: &str, grad: &Array<T>) -> &Node<T> {
+    pub(super) fn checked_node(&self, op: &str, grad: &Array<T>) -> &Node<T> {
         let Some(node) = &self.node else {
             panic!(
                 "{op}: this tensor is a constant, so it has no gradient; call `requires_grad()` on an \

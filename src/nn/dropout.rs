@@ -27,6 +27,16 @@ impl Dropout {
         );
         Self { probability, rng: Arc::new(Mutex::new(Rng::new(rng.next_u64()))), mode: Mode::new() }
     }
+
+    /// [`Module::train`], without a float type to infer.
+    pub fn train(&self) {
+        self.mode.set_training(true);
+    }
+
+    /// [`Module::eval`], likewise.
+    pub fn eval(&self) {
+        self.mode.set_training(false);
+    }
 }
 
 impl<T: Float> Module<T> for Dropout {

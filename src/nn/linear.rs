@@ -1,5 +1,7 @@
 //! Step 10: the linear layer, and a stack of them.
 
+use std::collections::HashMap;
+
 use super::common::*;
 use super::{Relu, init, linear};
 
@@ -86,9 +88,16 @@ impl Mlp {
 }
 
 impl<T: Float> Mlp<T> {
-    /// A separate copy in another float type.
+    /// A separate copy in another float type. Layers that share a parameter here share one there.
     pub fn cast<U: Float>(&self) -> Mlp<U> {
-        Mlp { layers: self.layers.iter().map(Linear::cast).collect() }
+        let mut copies = HashMap::new();
+        let mut copy =
+            |own: &Parameter<T>| copies.entry(own.id()).or_insert_with(|| own.cast()).clone();
+        let layer = |own: &Linear<T>| Linear {
+            weight: copy(&own.weight),
+            bias: own.bias.as_ref().map(&mut copy),
+        };
+        Mlp { layers: self.layers.iter().map(layer).collect() }
     }
 }
 

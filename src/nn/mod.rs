@@ -1,8 +1,8 @@
 //! Neural networks: [`Parameter`], [`Module`], layers, and the functions behind them.
 //!
 //! Layers are built in f32, from a seeded [`Rng`](crate::Rng), with PyTorch's default
-//! initialisation, names and layouts. `cast` gives a copy in another float type. Cloning a layer
-//! *shares* its parameters.
+//! initialisation, names and layouts. Cloning a layer *shares* its parameters. `cast` gives a
+//! separate copy, in any float type; layers that you cast one by one no longer share a weight.
 
 mod activation;
 mod attention;

@@ -25,11 +25,11 @@ pub fn layer_norm<T: Float>(
         bias.shape()
     );
     if weight.ndim() == 1 {
-        return standardize(x, eps) * weight + bias;
+        return standardize(x, checked_eps(eps)) * weight + bias;
     }
     let rows =
         x.reshape([&x.shape()[..x.ndim() - weight.ndim()], &[weight.array().len()]].concat());
-    standardize(&rows, eps).reshape(x.shape()) * weight + bias
+    standardize(&rows, checked_eps(eps)).reshape(x.shape()) * weight + bias
 }
 
 /// Normalises each channel of `x`, `[batch, channels, …]`, by the statistics of this batch.
@@ -51,7 +51,10 @@ pub fn batch_norm<T: Float>(
         x.shape()
     );
     let channels = x.transpose(0, 1);
-    standardize(&channels.flatten(1, -1), eps).reshape(channels.shape()).transpose(0, 1) * weight
+    standardize(&channels.flatten(1, -1), checked_eps(eps))
+        .reshape(channels.shape())
+        .transpose(0, 1)
+        * weight
         + bias
 }
 
@@ -65,6 +68,12 @@ fn per_channel<T: Float>(values: &Tensor<T>, x: &Tensor<T>) -> Tensor<T> {
         values.shape()
     );
     values.reshape([values.shape(), &vec![1; x.ndim() - 2]].concat())
+}
+
+#[track_caller]
+fn checked_eps(eps: f64) -> f64 {
+    assert!(eps >= 0.0 && eps.is_finite(), "the eps must be finite and not negative, but is {eps}");
+    eps
 }
 
 fn all_but_channels<T>(x: &Tensor<T>) -> Vec<usize> {
@@ -97,8 +106,9 @@ impl LayerNorm {
 
 impl<T: Float> LayerNorm<T> {
     /// Sets what is added to the variance. The default is 1e-5.
+    #[track_caller]
     pub fn eps(self, eps: f64) -> Self {
-        Self { eps, ..self }
+        Self { eps: checked_eps(eps), ..self }
     }
 
     /// A separate copy in another float type.
@@ -160,13 +170,19 @@ impl BatchNorm {
 
 impl<T: Float> BatchNorm<T> {
     /// Sets the weight of each new batch in the running statistics. The default is 0.1.
+    #[track_caller]
     pub fn momentum(self, momentum: f64) -> Self {
+        assert!(
+            (0.0..=1.0).contains(&momentum),
+            "BatchNorm: momentum {momentum} must be from 0 to 1"
+        );
         Self { momentum, ..self }
     }
 
     /// Sets what is added to the variance. The default is 1e-5.
+    #[track_caller]
     pub fn eps(self, eps: f64) -> Self {
-        Self { eps, ..self }
+        Self { eps: checked_eps(eps), ..self }
     }
 
     /// A separate copy in another float type.

@@ -2,21 +2,22 @@
 
 use std::borrow::Cow;
 use std::fmt;
+use std::ops::{Add, Div, Mul, Sub};
 use std::sync::{Arc, PoisonError, RwLock, RwLockWriteGuard};
 
 use super::common::*;
-use crate::array::Operand;
+use crate::array::{Operand, Sealed};
 
 /// A shared handle to a leaf tensor that training changes. A layer and its optimizer hold clones
 /// of the same handle; so do two layers that share a weight.
 ///
 /// A forward pass takes a snapshot with [`tensor`](Self::tensor), so an update never changes
-/// what an older graph saved. On the right of an operator or of `matmul`, `&parameter` is enough.
+/// what an older graph saved. Beside an operator, or given to `matmul`, `&parameter` is enough.
 ///
 /// ```
 /// # use ndgrad::prelude::*;
 /// let w = Parameter::new(Array::new(3.0));
-/// let y = w.tensor() * &w;
+/// let y = &w * &w;
 /// w.set(Array::new(100.0));
 /// y.backward();
 /// assert_eq!(w.grad().unwrap().item(), 6.0);
@@ -114,11 +115,34 @@ impl<T: Float> Parameter<T> {
     }
 }
 
+impl<T> Sealed for Parameter<T> {}
+
 impl<T: Float> Operand<Tensor<T>> for Parameter<T> {
     fn operand(&self) -> Cow<'_, Tensor<T>> {
         Cow::Owned(self.tensor())
     }
 }
+
+macro_rules! operator {
+    ($($Op:ident $op:ident),*) => {$(
+        impl<T: Float, R: Operand<Tensor<T>>> $Op<R> for &Parameter<T> {
+            type Output = Tensor<T>;
+            #[track_caller]
+            fn $op(self, other: R) -> Tensor<T> {
+                self.tensor().$op(other)
+            }
+        }
+
+        impl<T: Float> $Op<&Parameter<T>> for f64 {
+            type Output = Tensor<T>;
+            #[track_caller]
+            fn $op(self, parameter: &Parameter<T>) -> Tensor<T> {
+                self.$op(parameter.tensor())
+            }
+        }
+    )*};
+}
+operator!(Add add, Sub sub, Mul mul, Div div);
 
 impl<T: Float> fmt::Debug for Parameter<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

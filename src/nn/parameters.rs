@@ -62,13 +62,20 @@ impl<T: Float> Parameters<T> {
 
     /// Adds everything in `module`, with `name` and a dot before each of its names.
     #[track_caller]
-    pub fn child<Input>(mut self, name: &str, module: &(impl Module<T, Input> + ?Sized)) -> Self {
+    pub fn child<Input>(self, name: &str, module: &(impl Module<T, Input> + ?Sized)) -> Self {
+        self.with_child(name, module.describe(), module.parameters())
+    }
+
+    /// [`child`](Self::child) for a part that is not a [`Module`], such as one with two inputs.
+    #[track_caller]
+    pub fn group(self, name: &str, parameters: impl Into<Self>) -> Self {
+        self.with_child(name, "Group".into(), parameters.into())
+    }
+
+    #[track_caller]
+    fn with_child(mut self, name: &str, description: String, parameters: Self) -> Self {
         self.check_is_free(name);
-        self.children.push(Child {
-            name: name.into(),
-            description: module.describe(),
-            parameters: module.parameters(),
-        });
+        self.children.push(Child { name: name.into(), description, parameters });
         self
     }
 
@@ -92,7 +99,11 @@ impl<T: Float> Parameters<T> {
             .iter()
             .map(|(name, _)| name)
             .chain(self.children.iter().map(|child| &child.name));
-        assert!(names.all(|taken| taken != name), "parameters: the name {name:?} is used twice");
+        assert!(
+            names.all(|taken| taken != name),
+            "parameters: the name {name:?} is used twice; to join two models, give each a name, \
+             as in `Parameters::new().child(\"a\", &a).child(\"b\", &b)`"
+        );
     }
 
     /// All that is stored, in PyTorch's order. A shared parameter appears under each of its names.
@@ -150,7 +161,8 @@ impl<T: Float> Parameters<T> {
         self.iter().for_each(|(_, parameter)| parameter.unfreeze());
     }
 
-    pub(super) fn set_training(&self, training: bool) {
+    /// Sets every [`Mode`] in the list, as [`Module::train`] and [`Module::eval`] do.
+    pub fn set_training(&self, training: bool) {
         self.modes.iter().for_each(|mode| mode.set_training(training));
         self.children.iter().for_each(|child| child.parameters.set_training(training));
     }
@@ -200,16 +212,17 @@ impl<T: Float> From<&Parameters<T>> for Parameters<T> {
     }
 }
 
-/// Names the parameters `0`, `1` and so on.
-impl<T: Float, const N: usize> From<[&Parameter<T>; N]> for Parameters<T> {
-    fn from(parameters: [&Parameter<T>; N]) -> Self {
-        parameters
-            .into_iter()
-            .enumerate()
-            .map(|(i, parameter)| (i.to_string(), parameter.clone()))
-            .collect()
-    }
+macro_rules! from_list {
+    ($($List:ty $(, $N:ident)?;)*) => {$(
+        /// Names the parameters `0`, `1` and so on.
+        impl<T: Float $(, const $N: usize)?> From<$List> for Parameters<T> {
+            fn from(list: $List) -> Self {
+                (0..list.len()).map(|i| (i.to_string(), list[i].clone())).collect()
+            }
+        }
+    )*};
 }
+from_list!([&Parameter<T>; N], N; &[Parameter<T>]; &Vec<Parameter<T>>;);
 
 /// Collects named parameters, such as a filtered [`iter`](Parameters::iter).
 impl<T: Float> FromIterator<(String, Parameter<T>)> for Parameters<T> {

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::ops::{Add, AddAssign, Div, DivAssign, Mul, MulAssign, Neg, Sub, SubAssign};
 
 use super::common::*;
+use crate::array::Sealed;
 
 #[track_caller]
 fn negative<T: Float>(x: &Tensor<T>) -> Tensor<T> {
@@ -107,6 +108,8 @@ fn divide_back1<T: Float>(
 }
 
 // The rest connects those five functions to Rust's operators.
+
+impl<T> Sealed for Tensor<T> {}
 
 impl<T: Float> Operand<Tensor<T>> for Tensor<T> {
     fn operand(&self) -> Cow<'_, Tensor<T>> {

@@ -1,4 +1,4 @@
-//! Constructors of f32 constants. For any other, use `Tensor::from(array)`.
+//! Ways to make constants, which have no backward function.
 
 use super::common::*;
 use crate::rng::Rng;
@@ -63,5 +63,24 @@ impl Tensor<f32> {
 impl<T: Float> From<&Array<T>> for Tensor<T> {
     fn from(array: &Array<T>) -> Self {
         array.clone().into()
+    }
+}
+
+impl<T: Float> Tensor<T> {
+    /// A constant of zeros, of this tensor's shape and type.
+    pub fn zeros_like(&self) -> Self {
+        self.array().zeros_like().into()
+    }
+
+    /// A constant of ones, of this tensor's shape and type.
+    pub fn ones_like(&self) -> Self {
+        self.array().ones_like().into()
+    }
+
+    /// Draws one index from each row of weights; see [`Array::sample_categorical`].
+    #[doc(alias = "multinomial")]
+    #[track_caller]
+    pub fn sample_categorical(&self, rng: &mut Rng) -> Array<usize> {
+        self.array().sample_categorical(rng)
     }
 }

@@ -19,6 +19,12 @@ impl<T: Float> Tensor<T> {
         self.pick("getitem", &[], Picks::getitem(self.shape(), indices))
     }
 
+    /// One element, as a plain number, given an index for every axis.
+    #[track_caller]
+    pub fn get(&self, index: impl Ints) -> T {
+        self.array().get(index)
+    }
+
     /// NumPy's `take`: picks along `axis`, which is replaced by the shape of `index`.
     #[doc(alias = "index_select")]
     #[track_caller]

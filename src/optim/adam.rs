@@ -1,4 +1,4 @@
-//! Adam (Kingma and Ba) and AdamW (Loshchilov and Hutter).
+//! Adam, by Kingma and Ba.
 
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -17,32 +17,18 @@ use crate::nn::{Counter, Entry, Parameter, Parameters};
 /// ```
 ///
 /// The averages start at zero; dividing by 1 − βᵗ at step t makes up for that. Weight decay, 0 by
-/// default, is added to the gradient. `DECOUPLED` makes it [`AdamW`].
+/// default, is added to the gradient.
 #[derive(Debug)]
 #[must_use]
-pub struct AdamFamily<T: Float, const DECOUPLED: bool> {
+pub struct Adam<T: Float = f32> {
     slots: Vec<Slot<T>>,
     rate: f64,
     betas: [f64; 2],
     eps: f64,
     weight_decay: f64,
+    /// Whether this is the inside of an [`AdamW`](super::AdamW).
+    pub(super) decoupled: bool,
 }
-
-/// Adam. See [`AdamFamily`] for the rule and the settings.
-pub type Adam<T = f32> = AdamFamily<T, false>;
-
-/// Adam whose weight decay, 0.01 by default, shrinks each value directly, and so is not rescaled
-/// with the gradient. See [`AdamFamily`] for the settings.
-///
-/// ```
-/// # use ndgrad::prelude::*;
-/// # let model = Mlp::new([4, 2], &mut Rng::new(0));
-/// let optimizer = AdamW::new(model.parameters(), 1e-3)
-///     .betas(0.9, 0.99)
-///     .weight_decay(0.1)
-///     .decay_only(|_name, value| value.ndim() >= 2);
-/// ```
-pub type AdamW<T = f32> = AdamFamily<T, true>;
 
 #[derive(Debug)]
 struct Slot<T: Float> {
@@ -55,7 +41,7 @@ struct Slot<T: Float> {
     decays: bool,
 }
 
-impl<T: Float, const DECOUPLED: bool> AdamFamily<T, DECOUPLED> {
+impl<T: Float> Adam<T> {
     /// An optimizer with PyTorch's defaults, for `model.parameters()` or a list such as `[&a, &b]`.
     ///
     /// # Panics
@@ -67,9 +53,8 @@ impl<T: Float, const DECOUPLED: bool> AdamFamily<T, DECOUPLED> {
                 [(); 2].map(|()| Parameter::frozen(parameter.array().zeros_like()));
             Slot { name, parameter, mean, square, steps: Counter::default(), decays: true }
         });
-        let (rate, weight_decay) =
-            (checked("learning rate", rate), if DECOUPLED { 0.01 } else { 0.0 });
-        Self { slots: slots.collect(), rate, betas: [0.9, 0.999], eps: 1e-8, weight_decay }
+        let (slots, rate) = (slots.collect(), checked("learning rate", rate));
+        Self { slots, rate, betas: [0.9, 0.999], eps: 1e-8, weight_decay: 0.0, decoupled: false }
     }
 
     /// Sets β₁ and β₂, each from 0 up to but not including 1. The defaults are 0.9 and 0.999.
@@ -104,28 +89,28 @@ impl<T: Float, const DECOUPLED: bool> AdamFamily<T, DECOUPLED> {
     }
 
     /// The rule for step `t`, from `[value, mean, square]` and the gradient to their new values.
-    fn rule(
-        &self,
-        t: f64,
-        decay: f64,
-    ) -> impl Fn([T; 3], T) -> [T; 3] + Sync + Copy + use<T, DECOUPLED> {
+    fn rule(&self, t: f64, decay: f64) -> impl Fn([T; 3], T) -> [T; 3] + Sync + Copy + use<T> {
         let [beta1, beta2] = self.betas;
         let step_size = T::from_f64(self.rate / (1.0 - beta1.powf(t)));
         let root_scale = T::from_f64(1.0 / (1.0 - beta2.powf(t)).sqrt());
-        let [shrink, decay, eps] = [1.0 - self.rate * decay, decay, self.eps].map(T::from_f64);
+        let (shrink, decay) =
+            if self.decoupled { (1.0 - self.rate * decay, 0.0) } else { (1.0, decay) };
+        let [shrink, decay, eps] = [shrink, decay, self.eps].map(T::from_f64);
         let [beta1, rest1, beta2, rest2] =
             [beta1, 1.0 - beta1, beta2, 1.0 - beta2].map(T::from_f64);
         move |[value, mean, square], grad| {
-            let (value, grad) =
-                if DECOUPLED { (value * shrink, grad) } else { (value, grad + decay * value) };
-            let mean = flush(beta1 * mean + rest1 * grad);
-            let square = flush(beta2 * square + rest2 * grad * grad);
-            [value - step_size * mean / (square.sqrt() * root_scale + eps), mean, square]
+            let grad = grad + decay * value;
+            let mean = beta1 * mean + rest1 * grad;
+            let square = beta2 * square + rest2 * grad * grad;
+            let step = step_size * mean / (square.sqrt() * root_scale + eps);
+            // A tiny square still has a root that counts, so keep it for as long as it is normal.
+            let square = if square < T::MIN_POSITIVE { T::ZERO } else { square };
+            [shrink * value - step, flush(mean), square]
         }
     }
 }
 
-impl<T: Float, const DECOUPLED: bool> Optimizer<T> for AdamFamily<T, DECOUPLED> {
+impl<T: Float> Optimizer<T> for Adam<T> {
     fn step(&mut self) {
         for Slot { parameter, mean, square, steps, decays, .. } in &self.slots {
             let Some(grad) = parameter.grad() else { continue };

@@ -13,12 +13,14 @@
 //! ```
 
 mod adam;
+mod adamw;
 mod clip;
 mod schedule;
 mod sgd;
 mod update;
 
-pub use adam::{Adam, AdamFamily, AdamW};
+pub use adam::Adam;
+pub use adamw::AdamW;
 pub use clip::clip_grad_norm;
 pub use schedule::Schedule;
 pub use sgd::Sgd;

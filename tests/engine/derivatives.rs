@@ -344,3 +344,14 @@ fn hvp_works_under_no_grad_and_on_a_constant_function() {
     let constant = |_: &Duals| Array::scalar(Dual::constant(1.0)).into();
     assert_close(&hessian(constant, &at), [[0.0; 2]; 2], 0.0);
 }
+
+#[test]
+#[should_panic = "the result depends on x, but no gradient reaches it"]
+fn a_hessian_through_a_parameter_is_refused_and_not_zero() {
+    let w = Parameter::new(Array::new(0.0).cast());
+    let through_set = |x: &Tensor<Dual>| {
+        w.set(x.array().clone());
+        &w * &w
+    };
+    ndgrad::forward_mode::hessian(through_set, &Array::new(3.0));
+}

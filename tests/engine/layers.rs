@@ -220,3 +220,35 @@ fn a_clone_shares_its_parameters_and_a_cast_does_not() {
     assert_eq!((clone.weight.array().item(), cast.weight.array().item()), (3.0, 2.0));
     assert!(cast.weight.is_frozen() && cast.bias.is_none());
 }
+
+#[test]
+fn a_cast_mlp_keeps_its_ties_but_not_those_to_the_original() {
+    let mut model = Mlp::new([2, 2, 2], &mut Rng::new(0));
+    model.layers[1].weight = model.layers[0].weight.clone();
+    let copy = model.cast::<f32>();
+    copy.layers[0].weight.set(Array::eye(2));
+    assert_eq!(copy.layers[1].weight.array(), Array::eye(2));
+    assert_ne!(model.layers[0].weight.array(), Array::eye(2));
+}
+
+#[test]
+fn a_group_is_named_and_switched_like_a_module() {
+    let (w, dropout) = (Parameter::new(Array::new(2.0)), Dropout::new(1.0, &mut Rng::new(0)));
+    let cell = Parameters::new().parameter("w", &w).child("dropout", &dropout);
+    let all = Parameters::new().group("cell", cell);
+    assert_eq!(all.names(), ["cell.w"]);
+    all.set_training(false);
+    assert_eq!(dropout.forward(&(10.0 - &w)).item(), 8.0);
+    dropout.train();
+    assert_eq!(dropout.forward(&(&w / 4.0)).item(), 0.0);
+}
+
+#[test]
+fn the_norms_refuse_settings_that_would_give_nan() {
+    let builds: [fn(); 3] = [
+        || _ = BatchNorm::new(1).eps(-9.0),
+        || _ = BatchNorm::new(1).momentum(7.0),
+        || _ = LayerNorm::new(1).eps(f64::NAN),
+    ];
+    assert!(builds.into_iter().all(|build| std::panic::catch_unwind(build).is_err()));
+}

@@ -160,3 +160,15 @@ fn schedules_give_pytorchs_rates() {
     assert_eq!([cosine.at(8), Schedule::cosine(0.1, 0.01, 0).at(0)], [0.01, 0.01]);
     check(Schedule::constant(0.1).warm_up(2), &[0.05, 0.1, 0.1, 0.1]);
 }
+
+#[test]
+fn adam_follows_tiny_gradients_when_eps_is_tinier() {
+    // With a steady gradient g, every step is rate·g / (g + eps).
+    for (eps, step) in [(1e-15, 0.1 / 1.1), (0.0, 0.1)] {
+        let w = Parameter::new(Array::new(0.0));
+        let mut adam = Adam::new(&vec![w.clone()], 0.1).eps(eps);
+        (&w * 1e-14).backward();
+        (0..3).for_each(|_| adam.step());
+        assert!(w.array().allclose(-3.0 * step, 1e-4, 0.0), "{w:?} with eps {eps}");
+    }
+}

@@ -283,3 +283,14 @@ fn a_wrong_op_at_the_bottom_of_a_deep_graph() {
         assert_says(gradcheck(f, &[Array::scalar(1.0)]).unwrap_err(), &["my_sin at ", "sign"]);
     });
 }
+
+#[test]
+fn an_input_that_acts_only_through_a_parameter_is_named() {
+    let w = Parameter::new(Array::from(0.0f64));
+    let through_set = |x: &[Tensor<f64>]| {
+        w.set(x[0].array().clone());
+        &w * &w
+    };
+    let report = gradcheck(through_set, &[Array::from(3.0)]).unwrap_err();
+    assert_says(report, &["input 0 affects the output, but only outside the graph"]);
+}

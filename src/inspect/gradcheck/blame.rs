@@ -85,6 +85,15 @@ pub fn diagnose(subject: &Subject, nudge: &Nudge, row: usize) -> Report {
         None if !subject.out.needs_grad() => {
             "the output depends on the inputs, but is a constant".into()
         }
+        None if !topological_sort(&subject.out)
+            .iter()
+            .any(|x| x.id() == subject.leaves[nudge.input].id()) =>
+        {
+            format!(
+                "input {} affects the output, but only outside the graph, as through `.array()`",
+                nudge.input
+            )
+        }
         None => {
             "no one op is clearly wrong; finite differences may be too rough at these inputs".into()
         }

@@ -90,6 +90,7 @@ impl<T: Float> Float for Dual<T> {
     const ZERO: Self = Self::constant(T::ZERO);
     const ONE: Self = Self::constant(T::ONE);
     const MIN_POSITIVE: Self = Self::constant(T::MIN_POSITIVE);
+    const IS_DUAL: bool = true;
 
     fn from_f64(x: f64) -> Self {
         Self::constant(T::from_f64(x))

@@ -23,6 +23,9 @@ pub trait Float:
     const ONE: Self;
     /// The smallest positive number that is not subnormal.
     const MIN_POSITIVE: Self;
+    /// Whether this carries a derivative along with its value.
+    #[doc(hidden)]
+    const IS_DUAL: bool = false;
 
     /// The constant nearest to `x`.
     fn from_f64(x: f64) -> Self;

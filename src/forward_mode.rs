@@ -4,8 +4,7 @@
 //! gives the derivative of the gradient along that direction, which is a second derivative.
 //!
 //! Each function takes an `f` of one tensor of duals. Numbers work in it as they are; bring in an
-//! array or a layer with `.cast::<Dual<_>>()`. Unlike in PyTorch, `detach` stops only
-//! gradients: a tangent passes through it.
+//! array or a layer with `.cast::<Dual<_>>()`.
 //!
 //! ```
 //! # use ndgrad::{forward_mode::hessian, prelude::*};
@@ -68,7 +67,7 @@ pub fn hvp<T: Float>(
     assert!(
         x.grad().is_some() || y.item().tangent == T::ZERO,
         "hvp: the result depends on x, but no gradient reaches it; compute with the tensor itself, \
-         not through `array`, `detach` or `Parameter::set`"
+         not through `array`, `no_grad` or `Parameter::set`"
     );
     values_and_tangents(&x.grad().unwrap_or_else(|| x.array().zeros_like()))
 }

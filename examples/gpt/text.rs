@@ -15,6 +15,7 @@ use super::vocabulary::Vocabulary;
 
 /// The default text: the library learns to write itself.
 const BUILT_IN: &str = concat!(
+    include_str!("../../NOTES.md"),
     include_str!("../../src/array/create.rs"),
     include_str!("../../src/array/index.rs"),
     include_str!("../../src/array/map.rs"),

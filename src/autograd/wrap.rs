@@ -90,12 +90,8 @@ impl<T: Float> Tensor<T> {
     /// The same values as a constant: no gradient flows back through the result.
     #[track_caller]
     pub fn detach(&self) -> Self {
-        wrap_forward_fn(
-            "detach",
-            [self],
-            &[],
-            self.array().clone(),
-            BackFuncs::not_differentiable(),
-        )
+        // A constant has no forward-mode derivative either, and a cast drops that.
+        let values = if T::IS_DUAL { self.array().cast() } else { self.array().clone() };
+        wrap_forward_fn("detach", [self], &[], values, BackFuncs::not_differentiable())
     }
 }

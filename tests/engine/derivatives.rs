@@ -327,11 +327,11 @@ fn second_derivatives_at_zero() {
 }
 
 #[test]
-fn detach_stops_gradients_but_not_tangents() {
-    // The value is x², of slope 2x. The gradient is the detached x alone, of slope 1.
+fn detach_stops_tangents_as_it_stops_gradients() {
+    // With the detached x taken as the constant 3, this is 3x.
     let (f, at) = (|x: &Duals| x.detach() * x, Array::from(3.0));
-    assert_close(&jacobian(f, &at), 6.0, 0.0);
-    assert_close(&hessian(f, &at), 1.0, 0.0);
+    assert_close(&jacobian(f, &at), 3.0, 0.0);
+    assert_close(&hessian(f, &at), 0.0, 0.0);
 }
 
 #[test]

@@ -12,10 +12,17 @@ const WORTH_SHARING: usize = 1 << 15;
 /// The work in one task.
 const PIECE: usize = 1 << 14;
 
+/// [`dispatched`], except in a debug build. That vectorises nothing, so the extra copies would
+/// only make it slow to compile.
+#[inline(always)]
+pub fn vectorized<R>(work: impl FnOnce() -> R) -> R {
+    if cfg!(debug_assertions) { work() } else { dispatched(work) }
+}
+
 /// Runs `work`, compiled for the best instructions that this processor has. A default x86-64
 /// build may assume nothing past SSE2, so we compile three copies and choose at run time.
 #[inline(always)]
-pub fn vectorized<R>(work: impl FnOnce() -> R) -> R {
+pub(super) fn dispatched<R>(work: impl FnOnce() -> R) -> R {
     #[cfg(target_arch = "x86_64")]
     {
         use super::settings::{Simd, simd};

@@ -5,8 +5,8 @@
 
 use std::f32::consts::LOG2_E;
 
+use super::loops::dispatched;
 use super::settings::{Simd, simd};
-use super::vectorized;
 
 /// ln 2 in two parts. The first has so few bits that multiplying it by an exponent is exact.
 const LN_2_HIGH: f32 = 355.0 / 512.0;
@@ -44,7 +44,7 @@ fn each(values: &[f32], out: &mut [f32], fused: impl Fn(f32) -> f32, plain: impl
     if simd() == Simd::Portable {
         return pairs.for_each(|(out, &x)| *out = plain(x));
     }
-    vectorized(
+    dispatched(
         #[inline(always)]
         move || {
             for (out, &x) in pairs {

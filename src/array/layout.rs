@@ -13,7 +13,6 @@ pub struct Layout {
 
 impl Layout {
     /// Row-major order: the last axis has stride 1, and each axis steps over all those after it.
-    #[inline]
     pub fn dense(shape: &[usize]) -> Self {
         let (mut strides, mut step) = (Dims::from(shape), 1);
         for (stride, size) in strides.iter_mut().zip(shape).rev() {
@@ -24,7 +23,6 @@ impl Layout {
     }
 
     /// The part of the buffer that holds the elements, if they are in row-major order with no gaps.
-    #[inline]
     pub fn dense_range(&self) -> Option<Range<usize>> {
         if self.shape.contains(&0) {
             return Some(0..0);

@@ -31,6 +31,7 @@ impl<const N: usize> Default for Axis<N> {
 }
 
 impl<const N: usize> Walk<N> {
+    #[inline(never)]
     pub fn new(shape: &[usize], layouts: [&Layout; N]) -> Self {
         let mut axes = SmallVec::<Axis<N>>::new();
         for (axis, &size) in shape.iter().enumerate().rev().filter(|(_, size)| **size > 1) {
@@ -47,6 +48,7 @@ impl<const N: usize> Walk<N> {
     }
 
     /// The runs that cover these elements, counted in row-major order.
+    #[inline(never)]
     pub fn runs(&self, elements: Range<usize>) -> Runs<N> {
         let (mut rest, mut index, mut starts) =
             (elements.start / self.inner.size, Dims::new(), self.offsets);

@@ -43,6 +43,7 @@ impl<T: Plain> Buffer<T> {
     }
 
     /// `len` values, valid but arbitrary: the caller overwrites them all.
+    #[inline(never)]
     pub fn stale(len: usize) -> Self {
         if len == 1 {
             return Self::one(T::default());

@@ -24,6 +24,14 @@ impl<T: Copy + Default> SmallVec<T> {
                 values[*len as usize] = value;
                 *len += 1;
             }
+            _ => self.push_on_heap(value),
+        }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn push_on_heap(&mut self, value: T) {
+        match self {
             Self::Inline(_, values) => *self = Self::Heap([&values[..], &[value]].concat()),
             Self::Heap(values) => values.push(value),
         }

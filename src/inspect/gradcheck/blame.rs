@@ -16,6 +16,7 @@ use crate::inspect::unreached::{cuts, record_calls};
 
 /// Finds a backward function that is missing or returns the wrong shape, before the engine
 /// panics on it.
+#[inline]
 pub fn check_shapes(end: &Tensor<f64>) -> Result<(), Report> {
     for tensor in topological_sort(end) {
         let Some(recipe) = tensor.recipe() else { continue };
@@ -41,6 +42,7 @@ pub fn check_shapes(end: &Tensor<f64>) -> Result<(), Report> {
 }
 
 /// Why element `row` of the output does not move under `nudge` as backprop says it should.
+#[inline]
 pub fn diagnose(subject: &Subject, nudge: &Nudge, row: usize) -> Report {
     let (again, calls) = record_calls(|| subject.again());
     let bits = |run: &Subject| run.out.array().map(f64::to_bits);
@@ -101,12 +103,14 @@ pub fn diagnose(subject: &Subject, nudge: &Nudge, row: usize) -> Report {
 }
 
 /// The position of an argument that moves although it is not in the graph.
+#[inline]
 fn moving_constant(tensor: &Moved) -> Option<usize> {
     tensor.args().iter().position(|arg| !arg.at.needs_grad() && arg.slopes().ne(0.0).any())
 }
 
 /// By how much the equation above fails for the op that made `tensor`, in units of what rounding
 /// could explain.
+#[inline]
 fn misfit(tensor: &Moved) -> f64 {
     let Some(recipe) = tensor.at.recipe().filter(|_| moving_constant(tensor).is_none()) else {
         return 0.0;

@@ -25,6 +25,7 @@ pub struct Evidence<'a> {
 }
 
 /// A `grad_out` with no pattern that could hide a mistake. It is 0 where `out` is not finite.
+#[inline]
 pub fn probe(out: &Array<f64>, seed: u64) -> Array<f64> {
     let random = Array::uniform(out.shape(), 0.5, 1.5, &mut Rng::new(seed));
     random.masked_fill(&out.map(|x| !x.is_finite()), 0.0)
@@ -32,6 +33,7 @@ pub fn probe(out: &Array<f64>, seed: u64) -> Array<f64> {
 
 impl<'a> Evidence<'a> {
     /// For `tensor`, which stands at `place` in the topological order.
+    #[inline]
     pub fn gather(subject: &Subject, place: usize, tensor: &'a Tensor<f64>) -> Self {
         let recipe = tensor.recipe().expect("only an op is blamed");
         let (mut of_out, mut of_args) = (Vec::new(), vec![Vec::new(); recipe.args().len()]);
@@ -61,21 +63,25 @@ impl<'a> Evidence<'a> {
     }
 
     /// What the backward function for `position` returns.
+    #[inline]
     pub fn claim(&self, position: usize, grad_out: &Array<f64>) -> Array<f64> {
         self.recipe.grad_of(position, grad_out, self.out)
     }
 
     /// The part of the output's slopes that this gradient of one argument accounts for.
+    #[inline]
     pub fn effect(&self, position: usize, grad: &Array<f64>) -> Array<f64> {
         grad.reshape([grad.len()]).matmul(&self.arg_slopes[position])
     }
 
     /// The part that no backward function accounts for.
+    #[inline]
     pub fn residual(&self, grad_out: &Array<f64>) -> Array<f64> {
         let measured = grad_out.reshape([grad_out.len()]).matmul(&self.out_slopes);
         self.parents().fold(measured, |rest, i| rest - self.effect(i, &self.claim(i, grad_out)))
     }
 
+    #[inline]
     fn parents(&self) -> impl Iterator<Item = usize> {
         self.recipe.parents().map(|(position, _)| position)
     }
@@ -86,6 +92,7 @@ impl<'a> Evidence<'a> {
         Span::new(&Vec::from_iter(chosen.flat_map(|i| rows(&self.arg_slopes[i]))))
     }
 
+    #[inline]
     pub fn report(&self) -> Report {
         let (recipe, grad_out) = (self.recipe, probe(self.out, 0));
         if let Some(i) = self.parents().find(|&i| !norm(&self.claim(i, &grad_out)).is_finite()) {
@@ -121,6 +128,7 @@ impl<'a> Evidence<'a> {
         report
     }
 
+    #[inline]
     fn blame(&self, positions: &[usize], mistake: Option<Mistake>) -> Report {
         let positions = Vec::from_iter(positions.iter().map(usize::to_string)).join(" or ");
         let unknown = "none of the usual ones; derive the formula again";

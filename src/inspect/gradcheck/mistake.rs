@@ -24,6 +24,7 @@ pub enum Mistake {
 }
 
 impl fmt::Display for Mistake {
+    #[inline]
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&match *self {
             Self::IgnoresGradOut => "it ignores grad_out; the chain rule multiplies by it".into(),
@@ -54,6 +55,7 @@ impl fmt::Display for Mistake {
 }
 
 /// The mistake behind a gradient of the wrong shape.
+#[inline]
 pub fn of_shape(got: &[usize], want: &[usize]) -> &'static str {
     let sorted = |shape: &[usize]| {
         let mut sizes = shape.to_vec();
@@ -71,6 +73,7 @@ pub fn of_shape(got: &[usize], want: &[usize]) -> &'static str {
 
 /// The mistake in the backward function for `position`. Whatever lies in the span `excused` may
 /// be another argument's fault, and is left out.
+#[inline]
 pub fn guess(evidence: &Evidence, position: usize, excused: &Span) -> Option<Mistake> {
     let suspect = Suspect { evidence, position, excused };
     let (out, arg) = (evidence.out, evidence.recipe.args()[position].array());
@@ -120,10 +123,12 @@ struct Suspect<'a> {
 }
 
 impl Suspect<'_> {
+    #[inline]
     fn residual(&self, grad_out: &Array<f64>) -> Array<f64> {
         self.excused.remove_from(&self.evidence.residual(grad_out))
     }
 
+    #[inline]
     fn effect(&self, grad: &Array<f64>) -> Array<f64> {
         self.excused.remove_from(&self.evidence.effect(self.position, grad))
     }
@@ -138,6 +143,7 @@ impl Suspect<'_> {
     }
 
     /// Only with square matrices does a wrong transpose get past the shapes.
+    #[inline]
     fn transposed(&self) -> Option<Mistake> {
         let Evidence { recipe, out, .. } = self.evidence;
         let back = recipe.back_funcs().get(self.position)?;
@@ -161,6 +167,7 @@ impl Suspect<'_> {
 
     /// With `=` for `+=`, each element of the argument hears from one element of the output at
     /// most, and what the other outputs would have sent it is lost.
+    #[inline]
     fn overwrites(&self) -> bool {
         let Some(senders) = self.sole_senders() else { return false };
         let slopes = rows(&self.evidence.arg_slopes[self.position]);
@@ -189,6 +196,7 @@ impl Suspect<'_> {
 
     /// For each element of the argument, the element of the output that sends it a gradient;
     /// unless some element hears from two.
+    #[inline]
     fn sole_senders(&self) -> Option<Vec<Option<usize>>> {
         let Evidence { recipe, out, .. } = self.evidence;
         let mut senders = vec![None; recipe.args()[self.position].array().len()];

@@ -2,6 +2,9 @@
 //!
 //! This file is the check. The rest runs only when it fails: `blame` finds the op, `evidence` the
 //! argument, and `mistake` guesses what went wrong there.
+//!
+//! The functions in this folder are `#[inline]` not for speed, but so that only a program that
+//! calls them has to compile them, and the f64 engine with them.
 
 mod blame;
 mod evidence;
@@ -40,6 +43,7 @@ use nudge::{Nudge, Subject};
 /// and the argument, and the likely mistake: a sign, a constant factor, a transpose, a missing
 /// `unbroadcast`, an ignored `grad_out`, or `=` where gradients should add. It also tells when the
 /// cause is a `detach`, a kink, or an `f` that gives another result each time.
+#[inline]
 pub fn gradcheck(
     f: impl Fn(&[Tensor<f64>]) -> Tensor<f64>,
     inputs: &[Array<f64>],
@@ -58,6 +62,7 @@ reads_as_its_message!(GradcheckError);
 /// The lines of an error.
 type Report = Vec<String>;
 
+#[inline]
 fn check(subject: &Subject) -> Result<(), Report> {
     let out = &subject.out;
     blame::check_shapes(out)?;
@@ -80,6 +85,7 @@ fn check(subject: &Subject) -> Result<(), Report> {
 }
 
 /// A row for each element of the output, and in it a column for each element of the inputs.
+#[inline]
 fn by_backprop(subject: &Subject) -> Vec<Vec<f64>> {
     // With a weight of 1, a last op that ignores its `grad_out` would pass. This one divides exactly.
     const WEIGHT: f64 = -2.0;
@@ -97,11 +103,13 @@ fn by_backprop(subject: &Subject) -> Vec<Vec<f64>> {
 }
 
 /// A NaN agrees with nothing. Subtracting two values loses digits, and more so the larger they are.
+#[inline]
 fn agree(claimed: f64, slope: f64, value: f64) -> bool {
     let rounding = if value.is_finite() { 1e-9 * value.abs() } else { 0.0 };
     slope.is_finite() && (claimed - slope).abs() <= 1e-6 + 1e-5 * slope.abs() + rounding
 }
 
+#[inline]
 fn mismatch(out: &Tensor<f64>, row: usize, nudge: &Nudge, claimed: f64, slope: f64) -> String {
     let (claimed, slope) = (rounded(claimed, 7), rounded(slope, 7));
     format!(
@@ -112,6 +120,7 @@ fn mismatch(out: &Tensor<f64>, row: usize, nudge: &Nudge, claimed: f64, slope: f
 }
 
 /// Such as `output[0, 2]`.
+#[inline]
 fn element(array: &str, flat: usize, shape: &[usize]) -> String {
     if shape.is_empty() { array.into() } else { format!("{array}{:?}", index_of(flat, shape)) }
 }

@@ -27,21 +27,25 @@ pub struct Nudge {
 }
 
 impl<'a> Subject<'a> {
+    #[inline]
     pub fn new(f: Function<'a>, inputs: &'a [Array<f64>]) -> Self {
         let leaves = Vec::from_iter(inputs.iter().map(|x| Tensor::from(x.clone()).requires_grad()));
         Self { f, inputs, out: with_grad(|| f(&leaves)), leaves }
     }
 
+    #[inline]
     pub fn again(&self) -> Self {
         Self::new(self.f, self.inputs)
     }
 
     /// One for each element of each input, in order.
+    #[inline]
     pub fn nudges(&self) -> impl Iterator<Item = Nudge> {
         let elements = |input: usize| (0..self.inputs[input].len()).map(move |flat| (input, flat));
         (0..self.inputs.len()).flat_map(elements).map(|(input, flat)| self.nudge(input, flat))
     }
 
+    #[inline]
     fn nudge(&self, input: usize, flat: usize) -> Nudge {
         let [(high, above), (low, below)] = [STEP, -STEP].map(|step| {
             let mut inputs = self.inputs.to_vec();
@@ -58,6 +62,7 @@ impl<'a> Subject<'a> {
 impl Nudge {
     /// How fast each element changes between two runs, as a vector. An infinity that stays put,
     /// such as a mask's, has slope 0.
+    #[inline]
     pub fn slopes(&self, above: &Tensor<f64>, below: &Tensor<f64>) -> Array<f64> {
         let width = self.width;
         let slope = |a: f64, b: f64| if a == b && a.is_infinite() { 0.0 } else { (a - b) / width };
@@ -65,12 +70,14 @@ impl Nudge {
     }
 
     /// The function's result in all three runs.
+    #[inline]
     pub fn around<'a>(&'a self, out: &'a Tensor<f64>) -> Moved<'a> {
         Moved { nudge: self, above: &self.above, at: out, below: &self.below }
     }
 
     /// Each tensor of the graph behind `out`, between its counterparts in the two moved runs.
     /// There are none if those runs built another graph.
+    #[inline]
     pub fn line_up<'a>(&'a self, out: &'a Tensor<f64>) -> Option<Vec<Moved<'a>>> {
         let [above, at, below] = [&self.above, out, &self.below].map(topological_sort);
         let outline = |tensor: &&'a Tensor<f64>| {
@@ -97,11 +104,13 @@ pub struct Moved<'a> {
 
 impl Moved<'_> {
     /// The slope of each element, with 0 for any that has none.
+    #[inline]
     pub fn slopes(&self) -> Array<f64> {
         finite_or_zero(&self.nudge.slopes(self.above, self.below))
     }
 
     /// The arguments of the op that made this tensor.
+    #[inline]
     pub fn args(&self) -> Vec<Self> {
         let [above, at, below] = [self.above, self.at, self.below]
             .map(|tensor| tensor.recipe().map_or(&[][..], Recipe::args));
@@ -110,6 +119,7 @@ impl Moved<'_> {
     }
 
     /// For each element, whether its slope on the left is far from that on the right.
+    #[inline]
     pub fn kinks(&self) -> Array<bool> {
         let right = self.nudge.slopes(self.above, self.at);
         let left = self.nudge.slopes(self.at, self.below);
@@ -118,6 +128,7 @@ impl Moved<'_> {
     }
 }
 
+#[inline]
 pub fn finite_or_zero(array: &Array<f64>) -> Array<f64> {
     array.map(|x| if x.is_finite() { x } else { 0.0 })
 }

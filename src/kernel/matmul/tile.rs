@@ -47,7 +47,7 @@ pub unsafe fn multiply<V: Lanes>(strip: Strip<V::Real>) {
 unsafe fn with_rows<V: Lanes, const R: usize>(mut rest: Strip<V::Real>) {
     // SAFETY: passed on from the caller. Each call leaves no more columns than the next can take.
     unsafe {
-        if V::PER_TILE == 4 {
+        if const { V::PER_TILE == 4 } {
             tiles::<V, R, 4>(&mut rest);
             tiles::<V, R, 3>(&mut rest);
         }

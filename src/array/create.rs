@@ -7,7 +7,7 @@
 use std::ops::Range;
 
 use super::args::resolve_shape;
-use super::{Array, Dims, Ints};
+use super::{Array, Dims, Ints, Layout};
 use crate::element::Element;
 use crate::float::Float;
 use crate::kernel::{self, Buffer};
@@ -77,7 +77,8 @@ impl Array<f32> {
 impl<T: Element> Array<T> {
     /// A 0-d array.
     pub fn scalar(value: T) -> Self {
-        Self::from_buffer(Buffer::one(value), &[])
+        let layout = Layout { shape: Dims::new(), strides: Dims::new(), offset: 0 };
+        Self { buffer: Buffer::one(value).into(), layout }
     }
 
     /// Takes over `values`, which are in row-major order, without copying them.

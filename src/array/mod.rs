@@ -153,6 +153,7 @@ impl<T: Element> Array<T> {
     }
 
     /// The only element.
+    #[inline]
     #[track_caller]
     pub fn item(&self) -> T {
         let (shape, len) = (self.shape(), self.len());

@@ -4,7 +4,8 @@
     compare.py [--threads N ...] [--rounds N] [--avx2] [WORKLOAD ...]
 
 Run it with a Python that has PyTorch, on a machine that is doing nothing else.
-Each round times PyTorch and then ndgrad. A ratio is the median of the rounds' ratios.
+Each round times one workload in PyTorch and straight away in ndgrad, so that both meet
+the same noise. A ratio is the median of the rounds' ratios.
 The workload `mnist` is the training seconds of the default MNIST run.
 """
 
@@ -30,57 +31,48 @@ AVX2_ONLY = {
     "ONEDNN_MAX_CPU_ISA": "AVX2",
 }
 
-Times = dict[str, float]  # Microseconds, by workload.
 
-
-def run(command: list[str], env: dict[str, str]) -> str:
-    done = subprocess.run(
-        command, cwd=ROOT, env=os.environ | env, capture_output=True, text=True, check=False
-    )
+def run(command: list[str]) -> str:
+    done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, check=False)
     if done.returncode != 0:
         sys.exit(f"{' '.join(command)} failed:\n{done.stderr}")
     return done.stdout
 
 
-def training_time(output: str) -> float:
-    return float(re.findall(r"training seconds ([\d.]+)", output)[-1]) * 1e6
+def training_time(command: list[str]) -> float:
+    return float(re.findall(r"training seconds ([\d.]+)", run(command))[-1]) * 1e6
 
 
-def time_pytorch(names: list[str], env: dict[str, str]) -> Times:
-    script = [sys.executable, str(HERE / "pytorch_times.py"), "--threads", env["NDGRAD_THREADS"]]
-    return {name: float(time) for name, time in map(str.split, run(script + names, env).splitlines())}
+def time_pytorch(name: str, threads: int) -> float:
+    """Microseconds."""
+    if name == "mnist":
+        return training_time([sys.executable, str(HERE / "pytorch_mnist.py"), "examples/mnist/data"])
+    # PyTorch reads its environment as it loads, so it must not load before `main` has set that.
+    import pytorch_times
+    import torch
+
+    torch.set_num_threads(threads)
+    torch.manual_seed(0)
+    return pytorch_times.median_microseconds(pytorch_times.WORKLOADS[name]())
 
 
-def time_ndgrad(names: list[str], env: dict[str, str]) -> Times:
+def time_ndgrad(name: str) -> float:
+    """Microseconds."""
+    if name == "mnist":
+        return training_time(MNIST)
     with tempfile.TemporaryDirectory() as home:
-        run([*BENCH, *CRITERION, f"^({'|'.join(names)})$"], env | {"CRITERION_HOME": home})
-        files = {name: Path(home, name, "new", "estimates.json") for name in names}
-        estimates = {name: json.loads(file.read_text()) for name, file in files.items()}
-    return {name: found["median"]["point_estimate"] / 1e3 for name, found in estimates.items()}
+        os.environ["CRITERION_HOME"] = home
+        run([*BENCH, *CRITERION, "--exact", name])
+        estimates = json.loads(Path(home, name, "new", "estimates.json").read_text())
+    return estimates["median"]["point_estimate"] / 1e3
 
 
-def one_round(names: list[str], env: dict[str, str]) -> tuple[Times, Times]:
-    """ndgrad's times and PyTorch's."""
-    ours: Times = {}
-    theirs: Times = {}
-    if benches := [name for name in names if name != "mnist"]:
-        theirs, ours = time_pytorch(benches, env), time_ndgrad(benches, env)
-    if "mnist" in names:
-        script = [sys.executable, str(HERE / "pytorch_mnist.py"), "examples/mnist/data"]
-        theirs["mnist"] = training_time(run(script, env))
-        ours["mnist"] = training_time(run(MNIST, env))
-    return ours, theirs
-
-
-def print_table(threads: int, names: list[str], rounds: list[tuple[Times, Times]]) -> None:
-    print(f"\nThreads: {threads}\n\n| Workload | ndgrad, µs | PyTorch, µs | Ratio | Range |")
-    print("|---|--:|--:|--:|--:|")
-    for name in names:
-        ours, theirs = ([pair[side][name] for pair in rounds] for side in (0, 1))
-        ratios = [a / b for a, b in zip(ours, theirs, strict=True)]
-        times = f"{median(ours):,.1f} | {median(theirs):,.1f}"
-        spread = f"{min(ratios):.2f}-{max(ratios):.2f}"
-        print(f"| `{name}` | {times} | {median(ratios):.2f} | {spread} |", flush=True)
+def table_row(name: str, threads: int, rounds: int) -> str:
+    pairs = [(time_pytorch(name, threads), time_ndgrad(name)) for _ in range(rounds)]
+    theirs, ours = (median(times) for times in zip(*pairs, strict=True))
+    ratios = [b / a for a, b in pairs]
+    spread = f"{min(ratios):.2f}-{max(ratios):.2f}"
+    return f"| `{name}` | {ours:,.1f} | {theirs:,.1f} | {median(ratios):.2f} | {spread} |"
 
 
 def main() -> None:
@@ -92,15 +84,17 @@ def main() -> None:
     args = parser.parse_args()
     if min([args.rounds, *(args.threads or [])]) < 1:
         parser.error("--rounds and --threads must be at least 1")
-    known = [*re.findall(r"^(\w+): benchmark$", run([*BENCH, "--list"], {}), re.MULTILINE), "mnist"]
+    known = [*re.findall(r"^(\w+): benchmark$", run([*BENCH, "--list"]), re.MULTILINE), "mnist"]
     if unknown := [name for name in args.workloads if name not in known]:
         parser.error(f"no workload is called {unknown[0]!r}; choose from {', '.join(known)}")
 
-    names = args.workloads or known
+    os.environ |= AVX2_ONLY if args.avx2 else {}
     for threads in args.threads or [1, 2]:
-        env = dict.fromkeys(["NDGRAD_THREADS", "OMP_NUM_THREADS"], str(threads))
-        env |= AVX2_ONLY if args.avx2 else {}
-        print_table(threads, names, [one_round(names, env) for _ in range(args.rounds)])
+        os.environ |= dict.fromkeys(["NDGRAD_THREADS", "OMP_NUM_THREADS"], str(threads))
+        print(f"\nThreads: {threads}\n\n| Workload | ndgrad, µs | PyTorch, µs | Ratio | Range |")
+        print("|---|--:|--:|--:|--:|")
+        for name in args.workloads or known:
+            print(table_row(name, threads, args.rounds), flush=True)
 
 
 if __name__ == "__main__":

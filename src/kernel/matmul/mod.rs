@@ -179,12 +179,13 @@ unsafe fn multiply_with<V: Lanes>(
 fn grid<V: Lanes>(m: usize, k: usize, n: usize) -> [usize; 2] {
     let threads = pool::free_threads().min((m * n).saturating_mul(k) / WORK_PER_THREAD).max(1);
     let (strips, panels) = (m.div_ceil(tile::ROWS), n.div_ceil(V::PER_TILE * V::LEN));
+    // Wide results are done in blocks anyway. As tasks, those let a fast thread relieve a slow one.
+    let blocks = (n * size_of::<V::Real>()).div_ceil(blocks::WIDTH_BYTES);
     // Each part packs the columns of B that it needs, so cutting across repeats no packing.
     // But a cut down leaves each thread the rows that it will have in the next elementwise op.
-    let cut_down = m >= 192 * threads || panels < threads || (m >= n && panels % threads != 0);
+    let tall = m >= 192 * threads || (m >= n && panels % threads != 0);
+    let cut_down = panels < threads || (tall && blocks < 2 * threads);
     let (down, shares) = if cut_down { (threads.min(strips), 1) } else { (1, threads) };
-    // Wide parts are done in blocks anyway. As tasks, those let a fast thread relieve a slow one.
-    let blocks = (n * size_of::<V::Real>()).div_ceil(blocks::WIDTH_BYTES);
     [down, blocks.next_multiple_of(shares).min(panels)]
 }
 

@@ -143,7 +143,7 @@ mod tests {
         let exp = worst_ulps(exp, |values, out| exp_into(values, 0.0, out), f64::exp, step);
         let tanh = worst_ulps(tanh, tanh_into, f64::tanh, step);
         println!("worst error: exp {exp} ULP, tanh {tanh} ULP");
-        assert!(exp <= 1 && tanh <= 3);
+        assert!(exp <= 1 && tanh <= 2);
     }
 
     #[test]

@@ -274,7 +274,7 @@ mod step05 {
 
     #[test]
     #[should_panic(expected = "does not fit")]
-    fn node_for_refuses_a_gradient_of_the_wrong_shape() {
+    fn checked_node_refuses_a_gradient_of_the_wrong_shape() {
         leaf([0.0, 0.0]).accumulate_grad(Array::new(1.0));
     }
 }

@@ -50,12 +50,10 @@ pub fn batch_norm<T: Float>(
         "batch_norm: shape {:?} has too few values in each channel for a variance; use a larger batch, or eval mode",
         x.shape()
     );
-    let channels = x.transpose(0, 1);
-    standardize(&channels.flatten(1, -1), checked_eps(eps))
-        .reshape(channels.shape())
-        .transpose(0, 1)
-        * weight
-        + bias
+    // `standardize` works along rows, so make each channel one row, and then put it back.
+    let channels_first = x.transpose(0, 1);
+    let rows = standardize(&channels_first.flatten(1, -1), checked_eps(eps));
+    rows.reshape(channels_first.shape()).transpose(0, 1) * weight + bias
 }
 
 /// Shapes `[channels]` so that it broadcasts along axis 1 of `x`.

@@ -64,6 +64,8 @@ pub unsafe fn multiply<V: Lanes>(a: Matrix<V::Real>, b: Matrix<V::Real>, target:
     });
 }
 
+/// One block of rows of A times one block of B.
+///
 /// # Safety
 /// As for [`multiply`]; and `packed_b` holds the columns of `b` from `in_place` on.
 #[inline(always)]

@@ -11,7 +11,7 @@ Trains a small transformer to predict the next character, and lets it write.
 
 Usage: cargo run --release --example gpt -- [FLAGS]
 
-  --text FILE    any UTF-8 text (default: this library's book and source)
+  --text FILE    any UTF-8 text (default: a fixed copy of our book and source)
   --steps N      training steps (default 300, or 0 with --load); 2000 suit a
                  megabyte of text
   --seed N       decides the first weights, the batches and the sample

@@ -13,26 +13,11 @@ use super::flags::Flags;
 use super::model::CONTEXT;
 use super::vocabulary::Vocabulary;
 
-/// The default text: the library learns to write itself.
-const BUILT_IN: &str = concat!(
-    include_str!("../../NOTES.md"),
-    include_str!("../../src/array/create.rs"),
-    include_str!("../../src/array/index.rs"),
-    include_str!("../../src/array/map.rs"),
-    include_str!("../../src/array/reduce.rs"),
-    include_str!("../../src/array/view.rs"),
-    include_str!("../../src/autograd/backprop.rs"),
-    include_str!("../../src/autograd/recipe.rs"),
-    include_str!("../../src/autograd/tensor.rs"),
-    include_str!("../../src/autograd/wrap.rs"),
-    include_str!("../../src/nn/linear.rs"),
-    include_str!("../../src/nn/module.rs"),
-    include_str!("../../src/ops/arithmetic.rs"),
-    include_str!("../../src/ops/math.rs"),
-    include_str!("../../src/ops/matmul.rs"),
-    include_str!("../../src/ops/reduce.rs"),
-    include_str!("../../src/ops/view.rs"),
-);
+/// The default text: the book and some of the source, as they were in ndgrad 0.1.0.
+///
+/// Never edit it. A saved model knows only the characters that it was trained on, so one new
+/// character here would stop every such model from training on.
+pub const BUILT_IN: &str = include_str!("built_in.txt");
 
 /// The windows of text in a batch.
 const BATCH: usize = 12;

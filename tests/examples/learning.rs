@@ -7,7 +7,7 @@ use ndgrad::forward_mode::hessian;
 use ndgrad::prelude::*;
 
 use crate::gpt::model::Gpt;
-use crate::gpt::text::Corpus;
+use crate::gpt::text::{BUILT_IN, Corpus};
 use crate::gpt::vocabulary::Vocabulary;
 use crate::mnist::common::Stop;
 use crate::mnist::digits::Digits;
@@ -94,6 +94,13 @@ fn gpt_validates_on_each_held_out_character_once_and_trains_on_none() {
             assert!(next.max().item() < split);
         }
     }
+}
+
+#[test]
+fn gpts_built_in_text_never_changes() {
+    let mix = |hash: u64, byte: u8| hash.wrapping_mul(31).wrapping_add(byte.into());
+    let found = (BUILT_IN.len(), Vocabulary::of(BUILT_IN).size(), BUILT_IN.bytes().fold(0, mix));
+    assert_eq!(found, (147_593, 126, 0xb8a6_3b6f_67d3_5f96), "saved models depend on this text");
 }
 
 #[test]

@@ -70,6 +70,6 @@ fn choices_follow_their_weights() {
     assert_eq!(drawn.get(1), 0.0);
 
     // Where each of four items lands in a shuffle.
-    let orders = (0..DRAWS).flat_map(|_| crate::slow::random_order(4, &mut rng));
+    let orders = (0..DRAWS).flat_map(|_| super::slow::random_order(4, &mut rng));
     assert_close(&shares(Array::from_iter(orders).reshape([-1, 4])), [[0.25; 4]; 4], 0.005);
 }

@@ -2,8 +2,8 @@
 
 use ndgrad::prelude::*;
 
+use super::slow::*;
 use crate::common::catch;
-use crate::slow::*;
 
 fn check_broadcast(shapes: [&[usize]; 3], rng: &mut Rng) {
     let [(a, x), (b, y), (c, z)] = shapes.map(|shape| sample::<f64>(shape, rng));

@@ -2,8 +2,8 @@
 
 use ndgrad::prelude::*;
 
+use super::slow::*;
 use crate::common::strided;
-use crate::slow::*;
 
 fn random_indices(shape: &[usize], limit: usize, rng: &mut Rng) -> (Array<usize>, Slow) {
     let slow = Slow::from_fn(shape, |_| rng.below(limit) as f64);

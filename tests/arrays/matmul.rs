@@ -3,7 +3,7 @@
 use ndgrad::nn::linear;
 use ndgrad::prelude::*;
 
-use crate::slow::*;
+use super::slow::*;
 
 /// For matrices and batches of them.
 fn product(a: &Slow, b: &Slow) -> Slow {

@@ -2,8 +2,8 @@
 
 use ndgrad::prelude::*;
 
+use super::slow::*;
 use crate::common::{assert_close, catch};
-use crate::slow::*;
 
 /// Applies `f` to the list of elements behind each element of the result.
 fn reduce(slow: &Slow, axes: &[usize], f: impl Fn(&[f64]) -> f64) -> Slow {

@@ -2,7 +2,7 @@
 
 use ndgrad::prelude::*;
 
-use crate::slow::*;
+use super::slow::*;
 
 fn with(list: &[usize], change: impl FnOnce(&mut Vec<usize>)) -> Vec<usize> {
     let mut list = list.to_vec();

@@ -3,8 +3,8 @@
 use ndgrad::nn::{avg_pool2d, conv2d, max_pool2d};
 use ndgrad::prelude::*;
 
+use super::slow::*;
 use crate::common::assert_close;
-use crate::slow::*;
 
 #[derive(Clone, Copy, Debug)]
 struct Window {

@@ -2,7 +2,7 @@
 
 use ndgrad::prelude::*;
 
-use crate::slow::*;
+use super::slow::*;
 
 /// One random update in place, of both.
 fn write(array: &mut Array<f64>, slow: &mut Slow, rng: &mut Rng) {

@@ -17,7 +17,8 @@ fn runs_as_child(work: impl FnOnce() -> String) -> bool {
 /// Runs this test in a child with these variables. Returns its answer and its standard error.
 fn ask_child(test: &str, variables: &[(&str, &str)]) -> (String, String) {
     let mut command = Command::new(env::current_exe().unwrap());
-    command.args(["--exact", &format!("process::{test}"), "--nocapture"]).env(IS_CHILD, "1");
+    let name = format!("engine::process::{test}");
+    command.args(["--exact", &name, "--nocapture"]).env(IS_CHILD, "1");
     let output = command.envs(variables.iter().copied()).output().unwrap();
     let [out, errors] = [output.stdout, output.stderr].map(|text| String::from_utf8(text).unwrap());
     assert!(output.status.success(), "{out}{errors}");

@@ -1,10 +1,13 @@
 //! The examples, included by path: their flags, their drawings, and what they say to bad input.
+//! The tests of NOTES.md are here too, since they need the lab's exercises.
 
 #![allow(dead_code, reason = "nothing here calls an example's `main`")]
 #![allow(clippy::duplicate_mod, reason = "each example includes `common` for itself")]
 
 #[path = "../../examples/gpt/main.rs"]
 mod gpt;
+#[path = "../../examples/lab/main.rs"]
+mod lab;
 #[path = "../../examples/mnist/main.rs"]
 mod mnist;
 #[path = "../../examples/moons.rs"]
@@ -14,7 +17,9 @@ mod newton;
 
 mod drawings;
 mod flags;
+mod lab_copies;
 mod learning;
+mod notes;
 mod processes;
 
 use std::ffi::OsString;

@@ -7,7 +7,7 @@ use ndgrad::io::safetensors::{Reader, Writer};
 use ndgrad::nn::{BatchNorm, Conv2d, Dropout};
 use ndgrad::prelude::*;
 
-use crate::{Folder, assert_fails, fixture, fixture_bytes, mutation};
+use super::{Folder, assert_fails, fixture, fixture_bytes, mutation};
 
 /// The same layers as `write_pytorch_model` in `make_fixtures.py`.
 fn model(seed: u64) -> Sequential {

@@ -1,7 +1,7 @@
 use ndgrad::io::{Result, Storable, csv};
 
-use crate::gzip::pack;
-use crate::{Folder, assert_fails};
+use super::gzip::pack;
+use super::{Folder, assert_fails};
 
 fn read<T: Storable>(bytes: impl AsRef<[u8]>) -> Result<(Vec<usize>, Vec<T>)> {
     let table = csv::load(Folder::new().write("table.csv", bytes))?;

@@ -2,7 +2,7 @@ use std::io::{BufReader, Read};
 
 use ndgrad::io::gzip::Reader;
 
-use crate::fixture_bytes;
+use super::fixture_bytes;
 
 /// Wraps bytes as gzip without compressing them.
 pub fn pack(data: &[u8]) -> Vec<u8> {

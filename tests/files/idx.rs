@@ -2,8 +2,8 @@ use std::io::ErrorKind;
 
 use ndgrad::io::{self, idx};
 
-use crate::gzip::pack;
-use crate::{Folder, assert_fails};
+use super::gzip::pack;
+use super::{Folder, assert_fails};
 
 pub const TYPES: [u8; 6] = [0x08, 0x09, 0x0b, 0x0c, 0x0d, 0x0e];
 

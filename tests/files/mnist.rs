@@ -3,9 +3,9 @@ use std::path::Path;
 
 use ndgrad::data::{Mnist, Split};
 
-use crate::gzip::pack;
-use crate::idx::{TYPES, encode};
-use crate::{Folder, assert_fails};
+use super::gzip::pack;
+use super::idx::{TYPES, encode};
+use super::{Folder, assert_fails};
 
 const CLEAN: [&str; 4] = [
     "train-images-idx3-ubyte",

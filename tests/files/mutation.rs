@@ -6,8 +6,8 @@ use std::path::Path;
 use ndgrad::data::Mnist;
 use ndgrad::io::{csv, idx, npy, safetensors};
 
-use crate::idx::encode;
-use crate::{Folder, fixture_bytes, gzip, mnist};
+use super::idx::encode;
+use super::{Folder, fixture_bytes, gzip, mnist};
 
 /// Feeds `read` a thousand damaged copies of `valid`. It says whether it accepted each.
 pub fn survives(valid: &[u8], read: impl Fn(&Path) -> bool + RefUnwindSafe) {

@@ -3,8 +3,8 @@ use std::fs;
 use ndgrad::Array;
 use ndgrad::io::{Storable, npy};
 
-use crate::gzip::pack;
-use crate::{Folder, assert_extremes, assert_fails, fixture, fixture_bytes};
+use super::gzip::pack;
+use super::{Folder, assert_extremes, assert_fails, fixture, fixture_bytes};
 
 fn load<T: Storable>(name: &str) -> Array<T> {
     npy::load(fixture(&format!("{name}.npy"))).unwrap()

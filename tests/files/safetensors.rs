@@ -4,7 +4,7 @@ use ndgrad::Array;
 use ndgrad::io::Storable;
 use ndgrad::io::safetensors::{Reader, Writer};
 
-use crate::{Folder, assert_extremes, assert_fails, fixture, fixture_bytes};
+use super::{Folder, assert_extremes, assert_fails, fixture, fixture_bytes};
 
 const ODD_NAME: &str = "a \"quoted\" \\ näme 🦀";
 const NOTE: &str = "two\nlines, a \"quote\" and \x1b";

@@ -4,7 +4,7 @@ use ndgrad::Array;
 use ndgrad::io::safetensors::Writer;
 use ndgrad::io::{check_writable, npy};
 
-use crate::{Folder, assert_fails};
+use super::{Folder, assert_fails};
 
 fn array() -> Array<u8> {
     Array::from_vec(vec![1, 2], [2])

@@ -3,7 +3,7 @@
 use ndgrad::inspect::Graph;
 use ndgrad::prelude::*;
 
-use crate::{DEPTH, assert_says, deep, on_a_small_stack};
+use super::{DEPTH, assert_says, deep, on_a_small_stack};
 
 /// y = 2x, at x = 3.
 fn doubling() -> Graph {

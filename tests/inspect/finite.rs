@@ -3,7 +3,7 @@
 use ndgrad::inspect::check_finite;
 use ndgrad::prelude::*;
 
-use crate::{assert_says, deep, on_a_small_stack};
+use super::{assert_says, deep, on_a_small_stack};
 
 const INF: f32 = f32::INFINITY;
 

@@ -5,7 +5,7 @@ use ndgrad::inspect::gradcheck;
 use ndgrad::ops::unbroadcast;
 use ndgrad::prelude::*;
 
-use crate::{assert_says, deep, on_a_small_stack};
+use super::{assert_says, deep, on_a_small_stack};
 
 type A = Array<f64>;
 type T = Tensor<f64>;

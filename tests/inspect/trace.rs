@@ -5,7 +5,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use ndgrad::inspect::Graph;
 use ndgrad::prelude::*;
 
-use crate::{DEPTH, assert_says, deep, on_a_small_stack};
+use super::{DEPTH, assert_says, deep, on_a_small_stack};
 
 fn without_locations(trace: &str) -> String {
     trace

@@ -4,7 +4,7 @@ use ndgrad::autograd::{BackFuncs, wrap_forward_fn};
 use ndgrad::inspect::{Unreached, unreached};
 use ndgrad::prelude::*;
 
-use crate::{DEPTH, assert_says, deep, on_a_small_stack};
+use super::{DEPTH, assert_says, deep, on_a_small_stack};
 
 /// What is said of the one parameter `w`.
 fn reason(forward: impl FnOnce(&Tensor) -> Tensor) -> Option<String> {

@@ -1,16 +1,14 @@
 //! Keeps NOTES.md true. Its Rust blocks run as doctests; this checks its links and its table of
 //! PyTorch's names.
 
-#[allow(dead_code)] // The hints.
-#[path = "../examples/lab/exercises.rs"]
-mod exercises;
-
 use std::fs;
 use std::path::Path;
 
 use ndgrad::prelude::*;
 
-const NOTES: &str = include_str!("../NOTES.md");
+use crate::lab::exercises;
+
+const NOTES: &str = include_str!("../../NOTES.md");
 
 /// The lines outside code blocks.
 fn prose() -> impl Iterator<Item = &'static str> {

@@ -78,8 +78,8 @@ fn assert_fails<T: Debug>(result: ndgrad::io::Result<T>, parts: &[&str]) {
 /// Checks the arrays of `extremes` in `make_fixtures.py`, which `$load` must find by NumPy's code.
 macro_rules! assert_extremes {
     ($load:ident) => {
-        crate::assert_extremes!($load: "i1" i8, "i2" i16, "i4" i32, "i8" i64);
-        crate::assert_extremes!($load: "u1" u8, "u2" u16, "u4" u32, "u8" u64);
+        crate::files::assert_extremes!($load: "i1" i8, "i2" i16, "i4" i32, "i8" i64);
+        crate::files::assert_extremes!($load: "u1" u8, "u2" u16, "u4" u32, "u8" u64);
         assert_eq!($load::<bool>("b1").to_vec(), [true, false, false, true, true, false]);
         // Printing tells -0 from 0, and makes NaN equal to itself.
         let floats = [

@@ -1,16 +1,12 @@
 //! The program that writes the lab. `.ci/lab` builds and grades what it writes.
 
-#[allow(dead_code)] // Its `main`.
-#[path = "../examples/lab/main.rs"]
-mod lab;
-
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use lab::blank::{blank, find_body};
-use lab::common::Stop;
-use lab::exercises::{EXERCISES, Exercise, STEPS};
-use lab::{parse, write_lab};
+use crate::lab::blank::{blank, find_body};
+use crate::lab::common::Stop;
+use crate::lab::exercises::{EXERCISES, Exercise, STEPS};
+use crate::lab::{parse, write_lab};
 
 fn checkout() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR"))

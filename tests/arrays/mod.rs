@@ -2,9 +2,6 @@
 //! layouts. The values are small whole numbers, so the order of a sum cannot matter and results
 //! must be exactly equal.
 
-#[path = "../common/mod.rs"]
-mod common;
-
 mod constructors;
 mod elementwise;
 mod indexing;

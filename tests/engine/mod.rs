@@ -1,9 +1,6 @@
 //! What the engine promises beyond each op's numbers: how graphs behave, where mistakes are
 //! reported, second derivatives, layers, optimizers, and results that do not depend on threads.
 
-#[path = "../common/mod.rs"]
-mod common;
-
 mod core_api;
 mod derivatives;
 mod graph;

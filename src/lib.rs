@@ -29,6 +29,7 @@ pub mod checkpoint;
 pub mod data;
 mod dual;
 mod element;
+mod escape;
 mod float;
 pub mod forward_mode;
 pub mod inspect;

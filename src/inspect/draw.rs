@@ -4,9 +4,10 @@ use std::collections::{BTreeSet, HashMap};
 
 use super::graph::{Graph, settings};
 use super::record::Key;
-use super::text::{brief, clipped, printable};
+use super::text::{brief, clipped};
 use crate::array::Array;
 use crate::autograd::{Event, Recipe, Tensor};
+use crate::escape::printable;
 use crate::float::Float;
 
 // The colours of the boxes.

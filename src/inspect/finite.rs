@@ -3,9 +3,10 @@
 use std::collections::HashMap;
 
 use super::record::{Key, dry_run, record};
-use super::text::{brief, index_of, printable, reads_as_its_message};
+use super::text::{brief, index_of, reads_as_its_message};
 use crate::array::{Array, broadcasts_to};
 use crate::autograd::{Event, Tensor, with_grad};
+use crate::escape::printable;
 use crate::float::Float;
 
 /// Runs `forward` and a backward pass from its result, and finds the first op that makes a NaN or

@@ -4,9 +4,10 @@ use std::collections::HashMap;
 use std::fmt;
 
 use super::record::{Key, dry_run};
-use super::text::{clipped, printable};
+use super::text::clipped;
 use crate::array::Array;
 use crate::autograd::{Event, Recipe, Tensor};
+use crate::escape::printable;
 use crate::float::Float;
 use crate::nn::Parameters;
 

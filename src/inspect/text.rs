@@ -1,7 +1,5 @@
 //! Numbers, arrays and names, each as one short line.
 
-use std::fmt::Display;
-
 use crate::array::Array;
 use crate::float::Float;
 
@@ -36,15 +34,6 @@ pub fn index_of(mut flat: usize, shape: &[usize]) -> Vec<usize> {
         (flat, *i) = (flat / *i, flat % *i);
     }
     index
-}
-
-/// Spells out each character that would break a line, steer a terminal or reorder the text.
-pub fn printable(text: impl Display) -> String {
-    let steers = |c| matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}');
-    let spell = |c: char| {
-        if c.is_control() || steers(c) { c.escape_default().to_string() } else { c.into() }
-    };
-    text.to_string().chars().map(spell).collect()
 }
 
 /// The start of `text`, if all of it is too long.

@@ -3,9 +3,10 @@
 use std::collections::HashMap;
 
 use super::graph::{Graph, settings};
-use super::text::{brief, printable};
+use super::text::brief;
 use crate::array::Array;
 use crate::autograd::{Event, Tensor};
+use crate::escape::printable;
 use crate::float::Float;
 
 impl<T: Float> Graph<T> {

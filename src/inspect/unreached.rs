@@ -5,8 +5,8 @@ use std::fmt;
 use std::panic::Location;
 
 use super::record::{Key, record};
-use super::text::printable;
 use crate::autograd::{Event, Recipe, TURNED_OFF_AT, Tensor, is_grad_enabled, topological_sort};
+use crate::escape::printable;
 use crate::float::Float;
 use crate::nn::{Parameter, Parameters};
 

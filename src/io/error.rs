@@ -1,8 +1,10 @@
 //! The one error of every reader and writer: a file, and what is wrong with it.
 
-use std::fmt::{self, Write};
+use std::fmt;
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
+
+use crate::escape::printable;
 
 /// The result of reading or writing a file.
 pub type Result<T> = std::result::Result<T, Error>;
@@ -34,13 +36,7 @@ impl Error {
 
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        format!("{}: {}", self.path.display(), self.cause).chars().try_for_each(|c| match c {
-            '\\' | '"' | '\'' => f.write_char(c),
-            // Accents pass. Controls, and invisible marks that reorder text, do not.
-            '\u{300}'..='\u{36f}' => f.write_char(c),
-            _ if c.is_alphanumeric() => f.write_char(c),
-            _ => write!(f, "{}", c.escape_debug()),
-        })
+        f.write_str(&printable(format!("{}: {}", self.path.display(), self.cause)))
     }
 }
 

@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex};
 
 use super::Mode;
 use super::common::*;
+use crate::escape::printable;
 
 /// A count of steps or batches, which a checkpoint stores as a 0-d i64.
 pub type Counter = Arc<AtomicU64>;
@@ -169,9 +170,7 @@ impl<T: Float> Parameters<T> {
 
     /// The text of [`Module::summary`].
     pub(super) fn tree(&self, title: &str) -> String {
-        let escape =
-            |c: char| if c.is_control() { c.escape_default().to_string() } else { c.into() };
-        let mut text: String = title.chars().map(escape).collect();
+        let mut text = printable(title);
         match self.count() {
             0 => {}
             1 => text += ": 1 parameter",

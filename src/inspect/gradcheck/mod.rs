@@ -13,9 +13,10 @@ mod nudge;
 mod span;
 
 use super::record::SetAside;
-use super::text::{index_of, printable, reads_as_its_message, rounded};
+use super::text::{index_of, reads_as_its_message, rounded};
 use crate::array::Array;
 use crate::autograd::{Tensor, backprop};
+use crate::escape::printable;
 use nudge::{Nudge, Subject};
 
 /// Checks every ∂output/∂input of `f` at `inputs`: backprop must agree with the central

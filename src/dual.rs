@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 use std::fmt;
 use std::ops::{Add, Div, Mul, Neg, Sub};
 
-use crate::element::{Cast, Element, Wide};
+use crate::element::{Cast, Element, Number};
 use crate::float::Float;
 
 /// The number `value + tangent·ε`, where ε² = 0.
@@ -142,11 +142,11 @@ impl<T: Float> Float for Dual<T> {
 impl<T: Float> Element for Dual<T> {}
 
 impl<T: Float> Cast for Dual<T> {
-    fn widen(self) -> Wide {
+    fn widen(self) -> Number {
         self.value.widen()
     }
-    fn narrow(wide: Wide) -> Self {
-        Self::constant(T::narrow(wide))
+    fn narrow(number: Number) -> Self {
+        Self::constant(T::narrow(number))
     }
 }
 

@@ -14,15 +14,16 @@ pub trait Element: Copy + Default + PartialOrd + Debug + Display + Send + Sync +
 /// elements do; other crates cannot add more.
 pub trait Cast: Element {
     #[doc(hidden)]
-    fn widen(self) -> Wide;
+    fn widen(self) -> Number;
     #[doc(hidden)]
-    fn narrow(wide: Wide) -> Self;
+    fn narrow(number: Number) -> Self;
 }
 
-/// Holds any built-in element exactly, so that a cast rounds only once.
-pub enum Wide {
-    Whole(i128),
-    Real(f64),
+/// Holds any built-in element, or any value in a file, exactly. So a conversion rounds only once.
+#[derive(Clone, Copy)]
+pub enum Number {
+    Integer(i128),
+    Float(f64),
 }
 
 macro_rules! elements {
@@ -33,31 +34,31 @@ macro_rules! elements {
 
         impl Cast for $element {
             #[inline]
-            fn widen(self) -> Wide {
-                Wide::$variant(self as _)
+            fn widen(self) -> Number {
+                Number::$variant(self as _)
             }
             #[inline]
-            fn narrow(wide: Wide) -> Self {
-                match wide {
-                    Wide::Whole(x) => x as Self,
-                    Wide::Real(x) => x as Self,
+            fn narrow(number: Number) -> Self {
+                match number {
+                    Number::Integer(x) => x as Self,
+                    Number::Float(x) => x as Self,
                 }
             }
         }
     )*};
 }
-elements!(Real, true: f32 f64);
-elements!(Whole, false: u8 u16 u32 u64 usize i8 i16 i32 i64 isize);
+elements!(Float, true: f32 f64);
+elements!(Integer, false: u8 u16 u32 u64 usize i8 i16 i32 i64 isize);
 
 impl Element for bool {}
 
 impl Cast for bool {
     #[inline]
-    fn widen(self) -> Wide {
-        Wide::Whole(self.into())
+    fn widen(self) -> Number {
+        Number::Integer(self.into())
     }
     #[inline]
-    fn narrow(wide: Wide) -> Self {
-        f64::narrow(wide) != 0.0
+    fn narrow(number: Number) -> Self {
+        f64::narrow(number) != 0.0
     }
 }

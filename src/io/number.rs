@@ -7,7 +7,7 @@ use std::io::{self, Read, Write};
 use super::error::{invalid, truncated};
 use super::limits::make_room;
 use crate::array::Array;
-use crate::element::Element;
+use crate::element::{Element, Number};
 
 /// An element type that files can hold: `f32`, `f64`, `bool`, and integers of up to 64 bits.
 ///
@@ -41,13 +41,6 @@ impl Dtype {
             Self::U64 | Self::I64 | Self::F64 => 8,
         }
     }
-}
-
-/// Any value of any [`Dtype`], exactly.
-#[derive(Clone, Copy)]
-pub enum Number {
-    Integer(i128),
-    Float(f64),
 }
 
 impl Number {

@@ -25,9 +25,10 @@ use self::layout::{Layout, is_comment};
 use self::lines::{Line, Lines};
 use super::error::{Result, in_file, invalid, quoted, refuse};
 use super::limits::{MAX_TEXT, make_room};
-use super::number::{Number, Storable};
+use super::number::Storable;
 use super::source::{self, Source};
 use crate::array::Array;
+use crate::element::Number;
 
 /// Reads a table as an array of shape `[rows, columns]`.
 ///

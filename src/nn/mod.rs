@@ -9,25 +9,29 @@ mod attention;
 mod conv;
 mod dropout;
 mod embedding;
+mod entry;
 pub mod init;
 mod linear;
+mod mode;
 mod module;
 mod norm;
 mod parameter;
 mod parameters;
 mod sequential;
+mod summary;
 
 pub use activation::{Flatten, Gelu, LeakyRelu, Relu, Sigmoid, Tanh};
 pub use attention::attention;
 pub use conv::{AvgPool2d, Conv2d, MaxPool2d};
 pub use dropout::Dropout;
 pub use embedding::Embedding;
+pub(crate) use entry::{Counter, Entry};
 pub use linear::{Linear, Mlp};
-pub use module::{Mode, Module};
+pub use mode::Mode;
+pub use module::Module;
 pub use norm::{BatchNorm, LayerNorm, batch_norm, layer_norm};
 pub use parameter::Parameter;
 pub use parameters::Parameters;
-pub(crate) use parameters::{Counter, Entry};
 pub use sequential::Sequential;
 
 pub use crate::ops::conv::conv2d;
@@ -43,23 +47,3 @@ mod common {
     pub use crate::float::Float;
     pub use crate::rng::Rng;
 }
-
-/// Lets `{}` print each built-in layer as its [`Module::summary`].
-macro_rules! display_as_summary {
-    ($($Layer:ident)*; $($Plain:ident)*) => {
-        $(impl<T: crate::Float> std::fmt::Display for $Layer<T> {
-            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-                f.write_str(&self.summary())
-            }
-        })*
-        $(impl std::fmt::Display for $Plain {
-            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-                f.write_str(&Module::<f32>::summary(self))
-            }
-        })*
-    };
-}
-display_as_summary!(
-    Linear Mlp Conv2d Embedding LayerNorm BatchNorm;
-    Relu LeakyRelu Gelu Tanh Sigmoid Flatten MaxPool2d AvgPool2d Dropout
-);

@@ -1,9 +1,7 @@
 //! Step 10: what a layer or a model is.
 
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-
 use super::common::*;
+use super::summary;
 
 /// A function with parameters: a layer, or a whole model.
 ///
@@ -47,7 +45,7 @@ pub trait Module<T: Float = f32, Input = Tensor<T>> {
     /// The model as a tree, with the number of values in each part's parameters.
     /// The built-in layers also print this with `{}`.
     fn summary(&self) -> String {
-        self.parameters().tree(&self.describe())
+        summary::tree(&self.describe(), &self.parameters())
     }
 
     /// Puts every layer in training mode, in which it starts.
@@ -71,28 +69,5 @@ impl<T: Float, Input, M: Module<T, Input> + ?Sized> Module<T, Input> for Box<M> 
     }
     fn describe(&self) -> String {
         M::describe(self)
-    }
-}
-
-/// The training switch of a layer that acts differently in eval mode. List it with
-/// [`Parameters::mode`], and [`Module::train`] and [`Module::eval`] will set it.
-#[derive(Clone, Debug, Default)]
-pub struct Mode {
-    eval: Arc<AtomicBool>,
-}
-
-impl Mode {
-    /// A switch in training mode.
-    pub fn new() -> Self {
-        Self::default()
-    }
-
-    /// Whether the layer is in training mode.
-    pub fn is_training(&self) -> bool {
-        !self.eval.load(Relaxed)
-    }
-
-    pub(super) fn set_training(&self, training: bool) {
-        self.eval.store(!training, Relaxed);
     }
 }

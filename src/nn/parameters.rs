@@ -1,48 +1,36 @@
 //! Everything that a model stores, as a tree of names.
 
 use std::collections::HashSet;
-use std::sync::atomic::AtomicU64;
-use std::sync::{Arc, Mutex};
+use std::fmt;
 
-use super::Mode;
 use super::common::*;
-use crate::escape::printable;
-
-/// A count of steps or batches, which a checkpoint stores as a 0-d i64.
-pub type Counter = Arc<AtomicU64>;
-
-/// One named thing that a model or an optimizer stores.
-#[derive(Clone, Debug)]
-pub enum Entry<T: Float> {
-    Parameter(Parameter<T>),
-    Buffer(Parameter<T>),
-    Counter(Counter),
-    Generator(Arc<Mutex<Rng>>),
-}
+use super::{Entry, Mode};
 
 /// The parameters of a model, under dotted names such as `blocks.0.weight`.
 ///
 /// [`Module::parameters`] builds one, and optimizers and checkpoints read it. It holds handles,
 /// not copies. For loose parameters, use `Parameters::from([&a, &b])`.
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 #[must_use]
 pub struct Parameters<T: Float = f32> {
     own: Vec<(String, Entry<T>)>,
-    children: Vec<Child<T>>,
-    modes: Vec<Mode>,
+    pub(super) children: Vec<Child<T>>,
+    /// The names in `own` and `children`, as a set, so that a new one is checked without a search.
+    taken: HashSet<String>,
+    pub(super) modes: Vec<Mode>,
 }
 
 #[derive(Clone, Debug)]
-struct Child<T: Float> {
-    name: String,
-    description: String,
-    parameters: Parameters<T>,
+pub(super) struct Child<T: Float> {
+    pub name: String,
+    pub description: String,
+    pub parameters: Parameters<T>,
 }
 
 impl<T: Float> Parameters<T> {
     /// An empty list.
     pub fn new() -> Self {
-        Self { own: Vec::new(), children: Vec::new(), modes: Vec::new() }
+        Self { own: Vec::new(), children: Vec::new(), taken: HashSet::new(), modes: Vec::new() }
     }
 
     /// Adds a parameter. An `Option<&Parameter>` may be `None`, and then adds nothing.
@@ -75,33 +63,23 @@ impl<T: Float> Parameters<T> {
 
     #[track_caller]
     fn with_child(mut self, name: &str, description: String, parameters: Self) -> Self {
-        self.check_is_free(name);
+        self.take_name(name);
         self.children.push(Child { name: name.into(), description, parameters });
-        self
-    }
-
-    /// Adds a layer's training switch.
-    pub fn mode(mut self, mode: &Mode) -> Self {
-        self.modes.push(mode.clone());
         self
     }
 
     #[track_caller]
     pub(crate) fn entry(mut self, name: &str, entry: Entry<T>) -> Self {
-        self.check_is_free(name);
+        self.take_name(name);
         self.own.push((name.into(), entry));
         self
     }
 
     #[track_caller]
-    fn check_is_free(&self, name: &str) {
-        let mut names = self
-            .own
-            .iter()
-            .map(|(name, _)| name)
-            .chain(self.children.iter().map(|child| &child.name));
+    fn take_name(&mut self, name: &str) {
+        let was_free = self.taken.insert(name.into());
         assert!(
-            names.all(|taken| taken != name),
+            was_free,
             "parameters: the name {name:?} is used twice; to join two models, give each a name, \
              as in `Parameters::new().child(\"a\", &a).child(\"b\", &b)`"
         );
@@ -161,41 +139,16 @@ impl<T: Float> Parameters<T> {
     pub fn unfreeze(&self) {
         self.iter().for_each(|(_, parameter)| parameter.unfreeze());
     }
-
-    /// Sets every [`Mode`] in the list, as [`Module::train`] and [`Module::eval`] do.
-    pub fn set_training(&self, training: bool) {
-        self.modes.iter().for_each(|mode| mode.set_training(training));
-        self.children.iter().for_each(|child| child.parameters.set_training(training));
-    }
-
-    /// The text of [`Module::summary`].
-    pub(super) fn tree(&self, title: &str) -> String {
-        let mut text = printable(title);
-        match self.count() {
-            0 => {}
-            1 => text += ": 1 parameter",
-            count => text += &format!(": {} parameters", with_commas(count)),
-        }
-        for (i, Child { name, description, parameters }) in self.children.iter().enumerate() {
-            let (branch, below) = if i + 1 < self.children.len() {
-                ("├─", "\n│  ")
-            } else {
-                ("└─", "\n   ")
-            };
-            text += &format!(
-                "\n{branch} {}",
-                parameters.tree(&format!("({name}) {description}")).replace('\n', below)
-            );
-        }
-        text
-    }
 }
 
-fn with_commas(count: usize) -> String {
-    if count < 1000 {
-        count.to_string()
-    } else {
-        format!("{},{:03}", with_commas(count / 1000), count % 1000)
+/// Leaves out the set of names, whose order is random, so that equal lists print alike.
+impl<T: Float> fmt::Debug for Parameters<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Parameters")
+            .field("own", &self.own)
+            .field("children", &self.children)
+            .field("modes", &self.modes)
+            .finish()
     }
 }
 

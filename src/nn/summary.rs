@@ -1,0 +1,54 @@
+//! Printing a model as a tree.
+
+use std::fmt;
+
+use super::parameters::Child;
+use super::*;
+use crate::escape::printable;
+use crate::float::Float;
+
+/// The text of [`Module::summary`]: a line for `title`, and a branch for each child.
+pub fn tree<T: Float>(title: &str, parameters: &Parameters<T>) -> String {
+    let mut text = printable(title);
+    match parameters.count() {
+        0 => {}
+        1 => text += ": 1 parameter",
+        count => text += &format!(": {} parameters", with_commas(count)),
+    }
+    let children = &parameters.children;
+    for (i, Child { name, description, parameters }) in children.iter().enumerate() {
+        let is_last = i + 1 == children.len();
+        let (branch, below) = if is_last { ("└─", "\n   ") } else { ("├─", "\n│  ") };
+        let subtree = tree(&format!("({name}) {description}"), parameters);
+        text += &format!("\n{branch} {}", subtree.replace('\n', below));
+    }
+    text
+}
+
+fn with_commas(count: usize) -> String {
+    if count < 1000 {
+        count.to_string()
+    } else {
+        format!("{},{:03}", with_commas(count / 1000), count % 1000)
+    }
+}
+
+/// Lets `{}` print each built-in layer as its [`Module::summary`].
+macro_rules! display_as_summary {
+    ($($Layer:ident)*; $($Plain:ident)*) => {
+        $(impl<T: Float> fmt::Display for $Layer<T> {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.write_str(&self.summary())
+            }
+        })*
+        $(impl fmt::Display for $Plain {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.write_str(&Module::<f32>::summary(self))
+            }
+        })*
+    };
+}
+display_as_summary!(
+    Linear Mlp Conv2d Embedding LayerNorm BatchNorm;
+    Relu LeakyRelu Gelu Tanh Sigmoid Flatten MaxPool2d AvgPool2d Dropout
+);

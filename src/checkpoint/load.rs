@@ -1,82 +1,18 @@
-//! Saving a model and loading it again, here or in PyTorch.
-//!
-//! A checkpoint is a [`safetensors`] file. [`save`] writes a model's parameters and buffers under
-//! PyTorch's names and layouts and no other tensor, so the matching PyTorch model takes it with
-//! `model.load_state_dict(safetensors.torch.load_file(path))`. [`load`] takes what
-//! `safetensors.torch.save_file(model.state_dict(), path)` wrote.
-//!
-//! ```
-//! # use ndgrad::prelude::*;
-//! use ndgrad::checkpoint;
-//!
-//! let path = std::env::temp_dir().join("ndgrad-example-model.safetensors");
-//! let mut rng = Rng::new(0);
-//! let (trained, fresh) = (Mlp::new([4, 8, 2], &mut rng), Mlp::new([4, 8, 2], &mut rng));
-//! checkpoint::save(&path, &trained)?;
-//! checkpoint::load(&path, &fresh)?;
-//!
-//! let x = Tensor::ones([1, 4]);
-//! assert_eq!(fresh.forward(&x).array().to_vec(), trained.forward(&x).array().to_vec());
-//! # std::fs::remove_file(path)?;
-//! # Ok::<(), std::io::Error>(())
-//! ```
-//!
-//! To stop training and carry on later, bit for bit, use [`Saver`] and [`Loader`].
-//!
-//! # Format 1
-//!
-//! Every later release will read it. Names that start with `ndgrad.` are reserved.
-//!
-//! | Name | Kind | Holds |
-//! |---|---|---|
-//! | As in the model | Tensor | A parameter or a buffer; a shared one under each of its names |
-//! | `ndgrad.optimizer.0.*` | Tensor | The [state](Optimizer::state) of the first optimizer |
-//! | `ndgrad.format` | Metadata | `1`; a file without it is taken to be PyTorch's |
-//! | `ndgrad.generator.0` | Metadata | The first generator, as four 64-bit words in decimal |
-//! | `ndgrad.model.*` | Metadata | The generator of each [`Dropout`](crate::nn::Dropout), likewise |
+//! Reading a checkpoint, and checking that it fits.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::Path;
 use std::sync::PoisonError;
 use std::sync::atomic::Ordering::Relaxed;
 
-use crate::array::Array;
+use super::{FORMAT, FORMAT_KEY, RESERVED, generator_key, layer_generator_key, optimizer_prefix};
 use crate::float::Float;
 use crate::io::error::{invalid, quoted};
-use crate::io::safetensors::{self, Reader};
+use crate::io::safetensors::Reader;
 use crate::io::{Error, Result, Storable};
 use crate::nn::{Entry, Module, Parameters};
 use crate::optim::Optimizer;
 use crate::rng::Rng;
-
-const RESERVED: &str = "ndgrad.";
-const FORMAT_KEY: &str = "ndgrad.format";
-const FORMAT: &str = "1";
-
-fn optimizer_prefix(index: usize) -> String {
-    format!("{RESERVED}optimizer.{index}.")
-}
-
-fn generator_key(index: usize) -> String {
-    format!("{RESERVED}generator.{index}")
-}
-
-/// PyTorch's layers have no generators of their own, and it would refuse a tensor that held one.
-fn layer_generator_key(name: &str) -> String {
-    format!("{RESERVED}model.{name}")
-}
-
-/// Saves a model's parameters and buffers, [atomically](crate::io#saving). Before a long run, try
-/// the path with [`check_writable`](crate::io::check_writable).
-///
-/// # Errors
-/// If the file cannot be written. Whatever was at `path` is then still there.
-pub fn save<T: Float + Storable, Input>(
-    path: impl AsRef<Path>,
-    model: &(impl Module<T, Input> + ?Sized),
-) -> Result<()> {
-    Saver::new(model.parameters()).save(path)
-}
 
 /// Loads a model's parameters and buffers. Floats of another width are converted, and an
 /// optimizer's state in the file is ignored. A shared parameter needs only one of its names.
@@ -91,7 +27,7 @@ pub fn load<T: Float + Storable, Input>(
     Loader::new(model.parameters()).load(path)
 }
 
-/// Reads the text that [`Saver::metadata`] stored, and no tensor. So it can say what model to build.
+/// Reads the text that [`Saver::metadata`](super::Saver::metadata) stored, and no tensor. So it can say what model to build.
 ///
 /// # Errors
 /// If the file is unreadable, or its format is newer than this release.
@@ -112,112 +48,7 @@ fn open(path: &Path) -> Result<Reader> {
     }
 }
 
-/// Saves a model with whatever else it takes to resume training. Each part is recorded as it is
-/// at the moment when it is added.
-///
-/// An optimizer's settings, the learning rate among them, come from your code and are not saved.
-/// Nor is train or eval mode. To follow a schedule, keep the step as metadata.
-///
-/// ```
-/// # use ndgrad::prelude::*;
-/// use ndgrad::checkpoint::{self, Loader, Saver};
-///
-/// let path = std::env::temp_dir().join("ndgrad-example-run.safetensors");
-/// let mut rng = Rng::new(0);
-/// let model = Mlp::new([4, 8, 2], &mut rng);
-/// let adam = Adam::new(model.parameters(), 1e-3);
-/// Saver::new(model.parameters()).optimizer(&adam).generator(&rng).metadata("step", 100).save(&path)?;
-///
-/// // Later, with a model and an optimizer built in the same way:
-/// Loader::new(model.parameters()).optimizer(&adam).generator(&mut rng).load(&path)?;
-/// assert_eq!(checkpoint::metadata(&path)?["step"], "100");
-/// # std::fs::remove_file(path)?;
-/// # Ok::<(), std::io::Error>(())
-/// ```
-#[derive(Debug)]
-#[must_use]
-pub struct Saver {
-    file: safetensors::Writer,
-    optimizers: usize,
-    generators: usize,
-    /// A name of the user's that is ours to give.
-    clash: Option<String>,
-}
-
-impl Saver {
-    /// Starts with `model.parameters()`, or with a list such as `[&a, &b]`.
-    pub fn new<T: Float + Storable>(parameters: impl Into<Parameters<T>>) -> Self {
-        let (file, entries) = (safetensors::Writer::new(), parameters.into().entries());
-        let mut saver = Self { file, optimizers: 0, generators: 0, clash: None };
-        saver.file.metadata(FORMAT_KEY, FORMAT);
-        entries.iter().for_each(|(name, _)| saver.note_clash(name));
-        saver.add("", entries)
-    }
-
-    /// Adds an optimizer's state. With several, give them to the [`Loader`] in the same order.
-    pub fn optimizer<T: Float + Storable>(
-        mut self,
-        optimizer: &(impl Optimizer<T> + ?Sized),
-    ) -> Self {
-        let prefix = optimizer_prefix(self.optimizers);
-        self.optimizers += 1;
-        self.add(&prefix, optimizer.state().entries())
-    }
-
-    /// Adds a generator's state. With several, give them to the [`Loader`] in the same order.
-    pub fn generator(mut self, rng: &Rng) -> Self {
-        self.file.metadata(generator_key(self.generators), write_generator(rng));
-        self.generators += 1;
-        self
-    }
-
-    /// Adds text of your own, such as a step or a vocabulary, for [`metadata`] to read.
-    pub fn metadata(mut self, key: &str, value: impl ToString) -> Self {
-        self.note_clash(key);
-        self.file.metadata(key, value.to_string());
-        self
-    }
-
-    /// Writes the file, [atomically](crate::io#saving).
-    ///
-    /// # Errors
-    /// If the file cannot be written, or if a parameter's name or a key starts with `ndgrad.`.
-    pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
-        if let Some(name) = &self.clash {
-            let cause =
-                format!("cannot save {}: the prefix `{RESERVED}` is reserved", quoted(name));
-            return Err(Error::new(path.as_ref(), invalid(cause)));
-        }
-        self.file.save(path)
-    }
-
-    fn note_clash(&mut self, name: &str) {
-        if name.starts_with(RESERVED) {
-            self.clash = Some(name.to_owned());
-        }
-    }
-
-    fn add<T: Float + Storable>(mut self, prefix: &str, entries: Vec<(String, Entry<T>)>) -> Self {
-        for (name, entry) in entries {
-            let name = format!("{prefix}{name}");
-            match entry {
-                Entry::Parameter(value) | Entry::Buffer(value) => {
-                    self.file.tensor(name, &value.array())
-                }
-                Entry::Counter(count) => {
-                    self.file.tensor(name, &Array::from_vec(vec![count.load(Relaxed) as i64], []))
-                }
-                Entry::Generator(rng) => {
-                    let rng = rng.lock().unwrap_or_else(PoisonError::into_inner);
-                    self.file.metadata(layer_generator_key(&name), write_generator(&rng))
-                }
-            };
-        }
-        self
-    }
-}
-
-/// Loads what a [`Saver`] saved: all that is asked for, or nothing. The optimizers and generators
+/// Loads what a [`Saver`](super::Saver) saved: all that is asked for, or nothing. The optimizers and generators
 /// of the file that are not asked for are ignored.
 #[derive(Debug)]
 #[must_use]
@@ -359,10 +190,6 @@ impl<'a, T: Float + Storable> Loader<'a, T> {
 
 fn fault(file: &Reader, cause: String) -> Error {
     Error::new(file.path(), invalid(cause))
-}
-
-fn write_generator(rng: &Rng) -> String {
-    rng.state().map(|word| word.to_string()).join(" ")
 }
 
 fn read_generator(file: &Reader, key: &str) -> Result<Rng> {

@@ -10,7 +10,7 @@
 
 use super::evidence::{Evidence, probe};
 use super::nudge::{Moved, Nudge, Subject, finite_or_zero};
-use super::{Report, mistake};
+use super::{Report, mistake, verdict};
 use crate::autograd::{Tensor, topological_sort};
 use crate::inspect::unreached::{cuts, record_calls};
 
@@ -75,7 +75,7 @@ pub fn diagnose(subject: &Subject, nudge: &Nudge, row: usize) -> Report {
     // Of equal misfits, `max_by` takes the last, so go backwards to get the earliest op.
     let worst = graph.iter().map(misfit).enumerate().rev().max_by(|a, b| a.1.total_cmp(&b.1));
     if let Some((place, _)) = worst.filter(|&(_, misfit)| misfit > 1.0) {
-        return Evidence::gather(subject, place, graph[place].at).report();
+        return verdict::report(&Evidence::gather(subject, place, graph[place].at));
     }
     if let Some(cut) = cuts(&calls, &again.out).get(&again.leaves[nudge.input].id()) {
         return vec![format!("the gradient is cut off by {cut}")];

@@ -1,14 +1,9 @@
-//! Which argument's backward function is at fault?
+//! What the nudges show of one op.
 //!
 //! Under all the nudges together, each element has a vector of slopes, and what the chain rule
-//! fails to explain is a vector too: the *residual*. An error in one argument's gradient can only
-//! add up multiples of that argument's slopes. So a part of the residual that lies outside the
-//! span of the *other* arguments' slopes must be this one's fault.
+//! fails to explain is a vector too: the *residual*.
 
-use super::Report;
-use super::mistake::{Mistake, guess};
 use super::nudge::Subject;
-use super::span::{Span, norm, rows};
 use crate::array::Array;
 use crate::autograd::{Recipe, Tensor};
 use crate::rng::Rng;
@@ -82,59 +77,7 @@ impl<'a> Evidence<'a> {
     }
 
     #[inline]
-    fn parents(&self) -> impl Iterator<Item = usize> {
+    pub fn parents(&self) -> impl Iterator<Item = usize> {
         self.recipe.parents().map(|(position, _)| position)
-    }
-
-    /// The span of the slopes of the chosen arguments.
-    fn span(&self, chosen: impl Fn(usize) -> bool) -> Span {
-        let chosen = (0..self.arg_slopes.len()).filter(|&i| chosen(i));
-        Span::new(&Vec::from_iter(chosen.flat_map(|i| rows(&self.arg_slopes[i]))))
-    }
-
-    #[inline]
-    pub fn report(&self) -> Report {
-        let (recipe, grad_out) = (self.recipe, probe(self.out, 0));
-        if let Some(i) = self.parents().find(|&i| !norm(&self.claim(i, &grad_out)).is_finite()) {
-            return vec![format!("{recipe} gives argument {i} a gradient that is NaN or infinite")];
-        }
-        let residual = self.residual(&grad_out);
-        let explains = |span: &Span| norm(&span.remove_from(&residual)) <= GONE * norm(&residual);
-        if !explains(&self.span(|_| true)) {
-            return vec![format!("{recipe} uses a tensor that it does not list as an argument")];
-        }
-        for i in self.parents() {
-            let others = self.span(|other| other != i);
-            if !explains(&others) {
-                return self.blame(&[i], guess(self, i, &others));
-            }
-        }
-
-        // The arguments move together, as in f(x, x), so nothing is proved. Take the best guess.
-        let could_be_alone = |&i: &usize| explains(&self.span(|own| own == i));
-        let mut suspects = Vec::from_iter(self.parents().filter(could_be_alone));
-        if suspects.is_empty() {
-            suspects.extend(self.parents());
-        }
-        let guesses = suspects.iter().filter_map(|&i| Some((guess(self, i, &Span::new(&[]))?, i)));
-        let mut report = match guesses.reduce(|best, next| if next < best { next } else { best }) {
-            Some((mistake, i)) => self.blame(&[i], Some(mistake)),
-            None => self.blame(&suspects, None),
-        };
-        if suspects.len() > 1 {
-            report
-                .push("its arguments move together here; to be sure which, check it alone".into());
-        }
-        report
-    }
-
-    #[inline]
-    fn blame(&self, positions: &[usize], mistake: Option<Mistake>) -> Report {
-        let positions = Vec::from_iter(positions.iter().map(usize::to_string)).join(" or ");
-        let unknown = "none of the usual ones; derive the formula again";
-        vec![
-            format!("{} has a wrong backward function for argument {positions}", self.recipe),
-            format!("likely mistake: {}", mistake.map_or(unknown.into(), |m| m.to_string())),
-        ]
     }
 }

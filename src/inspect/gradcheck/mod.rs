@@ -1,7 +1,7 @@
 //! Checking the backward pass against the definition of a derivative.
 //!
-//! This file is the check. The rest runs only when it fails: `blame` finds the op, `evidence` the
-//! argument, and `mistake` guesses what went wrong there.
+//! This file is the check. The rest runs only when it fails: `blame` finds the op, `evidence`
+//! measures it, `verdict` finds the argument, and `mistake` guesses what went wrong there.
 //!
 //! The functions in this folder are `#[inline]` not for speed, but so that only a program that
 //! calls them has to compile them, and the f64 engine with them.
@@ -11,6 +11,7 @@ mod evidence;
 mod mistake;
 mod nudge;
 mod span;
+mod verdict;
 
 use super::record::SetAside;
 use super::text::{index_of, reads_as_its_message, rounded};

@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 
 use super::graph::{Graph, settings};
 use super::record::Key;
-use super::text::{brief, clipped};
+use super::text::{clipped, is_summarised, norm, rows};
 use crate::array::Array;
 use crate::autograd::{Event, Recipe, Tensor};
 use crate::escape::printable;
@@ -117,9 +117,7 @@ impl<T: Float> Graph<T> {
         for (title, array) in [("value", self.values.then(|| tensor.array())), ("grad", grad)] {
             let Some(array) = array else { continue };
             // A box needs the shape once at most, and a matrix gets a line for each row.
-            let numbers = brief(array).replace(&format!("shape {:?}, ", array.shape()), "");
-            let rows =
-                Vec::from_iter(numbers.split_inclusive("], ").map(|row| row.trim().to_string()));
+            let rows = if is_summarised(array) { vec![norm(array)] } else { rows(array) };
             match &rows[..] {
                 [row] => lines.push(format!("{title} {row}")),
                 _ => lines.extend([title.into()].into_iter().chain(rows)),

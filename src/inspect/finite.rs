@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::record::{Key, dry_run, record};
-use super::text::{brief, index_of, reads_as_its_message};
+use super::text::{brief, index_of, is_summarised, reads_as_its_message};
 use crate::array::{Array, broadcasts_to};
 use crate::autograd::{Event, Tensor, with_grad};
 use crate::escape::printable;
@@ -86,7 +86,12 @@ fn check_forward<T: Float>(
     Ok(())
 }
 
-/// Whether `out` has an infinity that is new: where no argument has one, and of a sign that none has.
+/// Whether an op that was given an infinity also made one of its own.
+///
+/// An op can pass an infinity on in two ways. It may leave it in its place and perhaps flip its
+/// sign, as `-x` does. Or it may keep the sign and move it, as a transpose does. So an infinity in
+/// `out` is new only if the arguments are all finite at that place, and none of them holds an
+/// infinity of that sign anywhere.
 fn overflowed<T: Float>(args: &[Tensor<T>], out: &Array<T>) -> bool {
     let mut new = out.clone();
     for arg in args.iter().map(Tensor::array) {
@@ -132,7 +137,7 @@ fn given<T: Float>(args: &[Tensor<T>], sources: &Sources) -> String {
     let line = |(position, arg): (usize, &Tensor<T>)| {
         let array = arg.array();
         let mut line = format!("\n  argument {position}: {}", brief(array));
-        if line.contains("norm") && !array.is_empty() {
+        if is_summarised(array) && !array.is_empty() {
             line += &format!(", from {} to {}", brief(&array.min()), brief(&array.max()));
         }
         if let Some(source) = sources.get(&Key::of(arg)) {

@@ -13,18 +13,35 @@ pub fn rounded(x: f64, digits: usize) -> String {
     if x == 0.0 || (1e-4..1e6).contains(&x.abs()) { format!("{x}") } else { format!("{x:e}") }
 }
 
+/// Whether `array` goes by its shape and norm, because it has too many values to list, or none.
+pub fn is_summarised<T: Float>(array: &Array<T>) -> bool {
+    array.is_empty() || array.len() > MOST_SHOWN
+}
+
 /// Such as `[[1, 2], [3, 4]]` or `shape [64, 10], norm 3.162`.
 pub fn brief<T: Float>(array: &Array<T>) -> String {
-    if (1..=MOST_SHOWN).contains(&array.len()) {
-        return nested(array);
+    if is_summarised(array) {
+        format!("shape {:?}, {}", array.shape(), norm(array))
+    } else {
+        rows(array).join(" ")
     }
+}
+
+/// Such as `norm 3.162`.
+pub fn norm<T: Float>(array: &Array<T>) -> String {
     let norm = array.iter().fold(0.0, |norm: f64, x| norm.hypot(x.to_f64()));
-    format!("shape {:?}, norm {}", array.shape(), rounded(norm, 4))
+    format!("norm {}", rounded(norm, 4))
+}
+
+/// The values in nested brackets, with a line for each row: `[[1, 2],` and then `[3, 4]]`.
+pub fn rows<T: Float>(array: &Array<T>) -> Vec<String> {
+    nested(array).lines().map(String::from).collect()
 }
 
 fn nested<T: Float>(array: &Array<T>) -> String {
     let Some(&len) = array.shape().first() else { return rounded(array.item().to_f64(), 4) };
-    format!("[{}]", Vec::from_iter((0..len).map(|i| nested(&array.select(0, i)))).join(", "))
+    let parts = Vec::from_iter((0..len).map(|i| nested(&array.select(0, i))));
+    format!("[{}]", parts.join(if array.ndim() == 1 { ", " } else { ",\n" }))
 }
 
 /// The index of the element that comes `flat`th in row-major order.

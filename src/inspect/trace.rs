@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::graph::{Graph, settings};
-use super::text::brief;
+use super::text::{brief, is_summarised};
 use crate::array::Array;
 use crate::autograd::{Event, Tensor};
 use crate::escape::printable;
@@ -78,5 +78,5 @@ fn heading<T: Float>(tensor: &Tensor<T>, name: impl Fn(&Tensor<T>) -> String) ->
 /// One term of a sum. Norms do not add, so the brackets keep a summary in one piece.
 fn term<T: Float>(array: &Array<T>) -> String {
     let text = brief(array);
-    if text.starts_with("shape") { format!("({text})") } else { text }
+    if is_summarised(array) { format!("({text})") } else { text }
 }

@@ -103,7 +103,11 @@ pub fn record_calls<T: Float, R>(work: impl FnOnce() -> R) -> (R, Vec<Call<T>>) 
     record(note, work)
 }
 
-/// By tensor id: what stops the gradient on a way by which that tensor's *values* reach `loss`.
+/// Finds the tensors whose values go into `loss` through an op that passes no gradient back, and
+/// maps the id of each to a description of that op.
+///
+/// In `w.exp().detach().sum()`, the loss depends on `w` and on `w.exp()`, but no gradient gets to
+/// either. Both map to "detach at" and its line.
 pub fn cuts<T: Float>(calls: &[Call<T>], loss: &Tensor<T>) -> HashMap<usize, String> {
     // A cut is an op that was given a tensor in the graph, and returned a constant.
     let is_cut =

@@ -6,8 +6,7 @@
 #[allow(dead_code)] // Its `main`.
 #[path = "../examples/by_hand.rs"]
 mod by_hand;
-#[allow(dead_code)] // Its `main`, and all that only that uses.
-#[path = "../examples/mnist/main.rs"]
+#[path = "../examples/mnist/train.rs"]
 mod mnist;
 
 use ndgrad::autograd::{BackFuncs, Recipe, backprop, topological_sort, wrap_forward_fn};

@@ -321,7 +321,7 @@ pub const EXERCISES: &[Exercise] = &[
     },
     Exercise {
         step: 12,
-        file: "examples/mnist/main.rs",
+        file: "examples/mnist/train.rs",
         function: "train_epoch",
         hint: "`zip` the batches with the rates. For each, the loss is the `mean()` of the \
             `cross_entropy` of `model.forward(&images)`. Note its `item()`, and stop if that \
@@ -329,7 +329,7 @@ pub const EXERCISES: &[Exercise] = &[
     },
     Exercise {
         step: 12,
-        file: "examples/mnist/main.rs",
+        file: "examples/mnist/train.rs",
         function: "accuracy",
         hint: "Under `no_grad`, the guesses are the `argmax(-1)` of the logits, and \
             `guesses.eq(&labels).count_nonzero()` are right. Batches differ in size, so count \

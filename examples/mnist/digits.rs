@@ -8,10 +8,10 @@ use std::path::Path;
 use ndgrad::data::Mnist;
 use ndgrad::prelude::*;
 
-use super::Batch;
 use super::common::Stop;
 use super::common::terminal::commas;
-use super::flags::{Flags, Recipe};
+use super::flags::{Flags, Preset};
+use super::train::Batch;
 
 const CHECKOUT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/examples/mnist/data");
 
@@ -67,7 +67,7 @@ impl Digits {
             built_in: folder.is_none(),
             train: DataLoader::new(train.images.clone(), train.labels.clone(), flags.batch_size),
             test: DataLoader::new(test.images.clone(), test.labels.clone(), test_batch_size),
-            normal: if flags.recipe == Recipe::Classic { (0.28, 0.35) } else { (0.0, 1.0) },
+            normal: if flags.recipe == Preset::Classic { (0.28, 0.35) } else { (0.0, 1.0) },
             mnist,
         })
     }
@@ -110,8 +110,8 @@ impl Digits {
     }
 }
 
-fn broken_rule(recipe: Recipe, rows: usize, columns: usize) -> Option<String> {
-    if recipe == Recipe::Lenet && rows.min(columns) < LENET_LEAST_SIDE {
+fn broken_rule(recipe: Preset, rows: usize, columns: usize) -> Option<String> {
+    if recipe == Preset::Lenet && rows.min(columns) < LENET_LEAST_SIDE {
         Some(format!("lenet needs {LENET_LEAST_SIDE} pixels a side, so try --recipe mlp"))
     } else if rows * columns > MOST_PIXELS {
         Some(format!("these networks take at most {} pixels", commas(MOST_PIXELS)))
@@ -121,8 +121,8 @@ fn broken_rule(recipe: Recipe, rows: usize, columns: usize) -> Option<String> {
 }
 
 /// Roughly how many images fit in 4 GB, with every layer's output and gradient for each.
-fn largest_batch(recipe: Recipe, pixels: usize, classes: usize) -> usize {
-    let bytes_per_pixel = if recipe == Recipe::Lenet { 170 } else { 5 };
+fn largest_batch(recipe: Preset, pixels: usize, classes: usize) -> usize {
+    let bytes_per_pixel = if recipe == Preset::Lenet { 170 } else { 5 };
     4_000_000_000 / (bytes_per_pixel * pixels + 20 * classes + 6000)
 }
 

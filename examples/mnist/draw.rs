@@ -2,10 +2,10 @@
 
 use ndgrad::prelude::*;
 
-use super::Batch;
 use super::common::plot::{dots, loss_curve};
 use super::common::terminal::{Colour, Ink, WIDTH, say};
 use super::digits::Digits;
+use super::train::Batch;
 
 /// What the network made of one test image.
 #[derive(Clone, Copy, Debug)]

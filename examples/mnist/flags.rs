@@ -27,9 +27,9 @@ Usage: cargo run --release --example mnist -- [FLAGS]
   lenet    two convolutions,        12    128  0.05  momentum, cosine schedule,
            then 400-120-84-10                        weight decay";
 
-/// A network and a way to train it.
+/// A network and a way to train it: what `--recipe` chooses.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Recipe {
+pub enum Preset {
     /// Two hidden layers, trained well.
     Mlp,
     /// The small network and plain SGD of the ARENA course's backpropagation chapter.
@@ -42,7 +42,7 @@ pub enum Recipe {
 #[derive(Debug)]
 pub struct Flags {
     /// Which network.
-    pub recipe: Recipe,
+    pub recipe: Preset,
     /// Where the data set is, if not in the usual place.
     pub data: Option<PathBuf>,
     /// Passes over the training set.
@@ -78,16 +78,16 @@ impl Flags {
         ];
         let args = Args::parse(words, &names, HELP)?;
         let recipe = args.value("--recipe", "mlp, classic or lenet", |name| match name {
-            "mlp" => Some(Recipe::Mlp),
-            "classic" => Some(Recipe::Classic),
-            "lenet" => Some(Recipe::Lenet),
+            "mlp" => Some(Preset::Mlp),
+            "classic" => Some(Preset::Classic),
+            "lenet" => Some(Preset::Lenet),
             _ => None,
         })?;
-        let recipe = recipe.unwrap_or(Recipe::Mlp);
+        let recipe = recipe.unwrap_or(Preset::Mlp);
         let (epochs, batch_size, rate, momentum, weight_decay) = match recipe {
-            Recipe::Mlp => (5, 128, 0.1, 0.9, 0.0),
-            Recipe::Classic => (5, 512, 0.01, 0.0, 0.0),
-            Recipe::Lenet => (12, 128, 0.05, 0.9, 5e-4),
+            Preset::Mlp => (5, 128, 0.1, 0.9, 0.0),
+            Preset::Classic => (5, 512, 0.01, 0.0, 0.0),
+            Preset::Lenet => (12, 128, 0.05, 0.9, 5e-4),
         };
         let positive = |text: &str| text.parse().ok().filter(|&x: &f64| x > 0.0 && x.is_finite());
         Ok(Self {

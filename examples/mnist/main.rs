@@ -1,15 +1,18 @@
-//! Step 12: train a network to read handwritten digits, and test it on digits it has never seen.
+//! Train a network to read handwritten digits, and test it on digits it has never seen.
 //!
 //! ```text
 //! cargo run --release --example mnist
 //! cargo run --release --example mnist -- --help
 //! ```
+//!
+//! The training loop, which is step 12, is in `train.rs`.
 
 #[path = "../common/mod.rs"]
 pub mod common;
 pub mod digits;
 pub mod draw;
 pub mod flags;
+pub mod train;
 
 use std::process::ExitCode;
 use std::time::Instant;
@@ -20,18 +23,16 @@ use ndgrad::prelude::*;
 use common::Stop;
 use common::terminal::{output_error, progress, say};
 use digits::Digits;
-use flags::{Flags, Recipe};
-
-/// Some images, `[batch, 1, rows, columns]`, and their labels, `[batch]`.
-pub type Batch = (Tensor, Array<usize>);
+use flags::{Flags, Preset};
+use train::{accuracy, train_epoch};
 
 /// A network from images to logits, `[batch, classes]`: a score for each class.
-pub fn model(recipe: Recipe, size: [usize; 2], classes: usize, rng: &mut Rng) -> Sequential {
+pub fn model(recipe: Preset, size: [usize; 2], classes: usize, rng: &mut Rng) -> Sequential {
     let pixels = size[0] * size[1];
     match recipe {
-        Recipe::Mlp => Sequential::new(Flatten).then(Mlp::new([pixels, 256, 128, classes], rng)),
-        Recipe::Classic => Sequential::new(Flatten).then(Mlp::new([pixels, 64, 64, classes], rng)),
-        Recipe::Lenet => {
+        Preset::Mlp => Sequential::new(Flatten).then(Mlp::new([pixels, 256, 128, classes], rng)),
+        Preset::Classic => Sequential::new(Flatten).then(Mlp::new([pixels, 64, 64, classes], rng)),
+        Preset::Lenet => {
             // Each pooling halves a side, and the unpadded convolution trims 4: 28, 14, 10, 5.
             let [rows, columns] = size.map(|side| (side / 2 - 4) / 2);
             Sequential::new(Conv2d::new(1, 6, 5, rng).padding(2))
@@ -46,40 +47,6 @@ pub fn model(recipe: Recipe, size: [usize; 2], classes: usize, rng: &mut Rng) ->
     }
 }
 
-/// Takes one step downhill for each batch, at the next of `rates`. Returns the loss that each
-/// batch had before its step, and stops at one that is not finite.
-pub fn train_epoch(
-    model: &impl Module,
-    optimizer: &mut impl Optimizer,
-    batches: impl IntoIterator<Item = Batch>,
-    rates: impl IntoIterator<Item = f64>,
-) -> Vec<f32> {
-    let mut losses = Vec::new();
-    for ((images, labels), rate) in batches.into_iter().zip(rates) {
-        let loss = cross_entropy(&model.forward(&images), &labels).mean();
-        losses.push(loss.item());
-        if !loss.item().is_finite() {
-            break;
-        }
-        optimizer.zero_grad();
-        loss.backward();
-        optimizer.set_learning_rate(rate);
-        optimizer.step();
-    }
-    losses
-}
-
-/// The share of the images, from 0 to 1, whose highest logit is that of their label.
-pub fn accuracy(model: &impl Module, batches: impl IntoIterator<Item = Batch>) -> f64 {
-    let (mut right, mut seen) = (0, 0);
-    for (images, labels) in batches {
-        let guesses = no_grad(|| model.forward(&images).argmax(-1));
-        right += guesses.eq(&labels).count_nonzero();
-        seen += labels.len();
-    }
-    right as f64 / seen as f64
-}
-
 /// Trains for every epoch, with a test after each. Returns the loss of each step.
 fn train(
     model: &Sequential,
@@ -91,7 +58,7 @@ fn train(
         .momentum(flags.momentum)
         .weight_decay(flags.weight_decay);
     let schedule = match flags.recipe {
-        Recipe::Classic => Schedule::constant(flags.rate),
+        Preset::Classic => Schedule::constant(flags.rate),
         _ => Schedule::cosine(flags.rate, 0.0, flags.epochs * digits.steps()),
     };
     let mut rates = (0..).map(|step| schedule.at(step));

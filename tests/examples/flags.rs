@@ -1,7 +1,7 @@
 //! Command lines.
 
 use crate::mnist::common::Stop;
-use crate::mnist::flags::{Flags, Recipe};
+use crate::mnist::flags::{Flags, Preset};
 use crate::{gpt, words};
 
 #[test]
@@ -17,12 +17,12 @@ fn the_recipes_are_those_of_the_pytorch_script() {
             flags.weight_decay,
         )
     };
-    assert_eq!(settings(""), (Recipe::Mlp, 5, 128, 0.1, 0.9, 0.0));
-    assert_eq!(settings("--recipe classic"), (Recipe::Classic, 5, 512, 0.01, 0.0, 0.0));
-    assert_eq!(settings("--recipe=lenet"), (Recipe::Lenet, 12, 128, 0.05, 0.9, 5e-4));
+    assert_eq!(settings(""), (Preset::Mlp, 5, 128, 0.1, 0.9, 0.0));
+    assert_eq!(settings("--recipe classic"), (Preset::Classic, 5, 512, 0.01, 0.0, 0.0));
+    assert_eq!(settings("--recipe=lenet"), (Preset::Lenet, 12, 128, 0.05, 0.9, 5e-4));
     // A flag beats the recipe wherever it stands, and the last of two counts.
     let line = "--epochs 9 --epochs 0 --lr=1e-3 --recipe lenet --batch-size 7";
-    assert_eq!(settings(line), (Recipe::Lenet, 0, 7, 0.001, 0.9, 5e-4));
+    assert_eq!(settings(line), (Preset::Lenet, 0, 7, 0.001, 0.9, 5e-4));
 }
 
 #[test]

@@ -11,7 +11,7 @@ use crate::gpt::text::{BUILT_IN, Corpus};
 use crate::gpt::vocabulary::Vocabulary;
 use crate::mnist::common::Stop;
 use crate::mnist::digits::Digits;
-use crate::mnist::flags::{Flags, Recipe};
+use crate::mnist::flags::{Flags, Preset};
 use crate::{folder, mnist, newton, words};
 
 #[test]
@@ -25,15 +25,15 @@ fn the_mnist_models_have_pytorchs_names_and_shapes() {
     let classic = ["1.0.weight [64, 784]", "1.2.weight [64, 64]", "1.4.weight [10, 64]"];
     let convolutions = ["0.weight [6, 1, 5, 5]", "3.weight [16, 6, 5, 5]"];
     let head = ["7.0.weight [120, 400]", "7.2.weight [84, 120]", "7.4.weight [10, 84]"];
-    assert_eq!(weights(Recipe::Mlp), mlp);
-    assert_eq!(weights(Recipe::Classic), classic);
-    assert_eq!(weights(Recipe::Lenet), [&convolutions[..], &head].concat());
+    assert_eq!(weights(Preset::Mlp), mlp);
+    assert_eq!(weights(Preset::Classic), classic);
+    assert_eq!(weights(Preset::Lenet), [&convolutions[..], &head].concat());
 }
 
 #[test]
 fn lenet_takes_any_size_from_twelve_up() {
     for [rows, columns] in [[12, 12], [13, 14], [15, 33]] {
-        let model = mnist::model(Recipe::Lenet, [rows, columns], 27, &mut Rng::new(0));
+        let model = mnist::model(Preset::Lenet, [rows, columns], 27, &mut Rng::new(0));
         assert_eq!(model.forward(&Tensor::zeros([2, 1, rows, columns])).shape(), [2, 27]);
     }
 }

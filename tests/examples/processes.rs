@@ -137,7 +137,7 @@ fn a_diverged_run_gives_advice_and_keeps_the_old_file() {
     }
     assert_eq!(fs::read(folder.join("model")).unwrap(), b"old");
 
-    let model = mnist::model(mnist::flags::Recipe::Mlp, [4, 4], 12, &mut Rng::new(0));
+    let model = mnist::model(mnist::flags::Preset::Mlp, [4, 4], 12, &mut Rng::new(0));
     model.parameters().get("1.4.bias").unwrap().set(Array::full(12, f32::NAN));
     checkpoint::save(folder.join("ruined"), &model).unwrap();
     refused(&folder, "mnist --data . --load ruined", 1, "ruined: these weights give a loss of NaN");

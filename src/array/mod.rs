@@ -13,6 +13,7 @@ mod arithmetic;
 mod compare;
 mod create;
 mod display;
+pub(crate) mod einsum;
 mod index;
 mod join;
 mod layout;

@@ -1,8 +1,7 @@
-//! Einstein summation, lowered onto permute, reshape, sum and matmul. So it needs no backward function.
-
-use std::collections::HashMap;
+//! Einstein summation. It is made of other tensor ops, so it needs no backward function.
 
 use super::common::*;
+use crate::array::einsum::{Factor, einsum};
 
 impl<T: Float> Tensor<T> {
     /// Multiplies the operands, and sums over every letter that is not after the `->`.
@@ -18,127 +17,27 @@ impl<T: Float> Tensor<T> {
     /// ```
     #[track_caller]
     pub fn einsum(equation: &str, operands: impl IntoIterator<Item: AsRef<Self>>) -> Self {
-        let operands: Vec<Self> =
-            operands.into_iter().map(|operand| operand.as_ref().clone()).collect();
-        let shapes: Vec<&[usize]> = operands.iter().map(Self::shape).collect();
-        let (inputs, output) = match parse(equation, &shapes) {
-            Ok(parsed) => parsed,
-            Err(problem) => {
-                panic!("einsum: cannot apply {equation:?} to shapes {shapes:?}: {problem}")
-            }
-        };
-        let mut result: Option<Term<T>> = None;
-        for (i, tensor) in operands.into_iter().enumerate() {
-            let term = Term { tensor, letters: inputs[i].clone() }.without_repeats();
-            let needed_later = [&output[..], &inputs[i + 1..].concat()].concat();
-            result = Some(match result {
-                Some(so_far) => so_far.times(term, &needed_later),
-                None => term,
-            });
-        }
-        result.expect("an equation has an operand").arranged(&output)
+        einsum(equation, operands.into_iter().map(|tensor| tensor.as_ref().clone()).collect())
     }
 }
 
-impl<T: Float> Array<T> {
-    /// Einstein summation; see [`Tensor::einsum`].
-    #[track_caller]
-    pub fn einsum(equation: &str, operands: impl IntoIterator<Item: AsRef<Self>>) -> Self {
-        let constants = operands.into_iter().map(|array| Tensor::from(array.as_ref().clone()));
-        Tensor::einsum(equation, constants).array().clone()
+impl<T: Float> Factor for Tensor<T> {
+    fn shape(&self) -> &[usize] {
+        Tensor::shape(self)
     }
-}
-
-/// The letters of each operand, and of the output.
-fn parse(equation: &str, shapes: &[&[usize]]) -> Result<(Vec<Vec<char>>, Vec<char>), String> {
-    let letters = |text: &str| Vec::from_iter(text.chars().filter(|c| !c.is_whitespace()));
-    let (inputs, output) = equation.split_once("->").ok_or("write the output after `->`")?;
-    let (inputs, output) = (Vec::from_iter(inputs.split(',').map(letters)), letters(output));
-    if let Some(other) = inputs.iter().flatten().chain(&output).find(|c| !c.is_ascii_alphabetic()) {
-        return Err(format!("{other:?} is not a letter"));
+    fn permute(&self, axes: &[usize]) -> Self {
+        Tensor::permute(self, axes)
     }
-    if !inputs.iter().map(Vec::len).eq(shapes.iter().map(|shape| shape.len())) {
-        return Err("each operand needs one letter for each of its axes".into());
+    fn reshape(&self, shape: &[usize]) -> Self {
+        Tensor::reshape(self, shape)
     }
-    let mut sizes = HashMap::new();
-    for (letter, size) in inputs.concat().into_iter().zip(shapes.concat()) {
-        if let Some(other) = sizes.insert(letter, size).filter(|&other| other != size) {
-            return Err(format!("{letter:?} stands for both {other} and {size}"));
-        }
+    fn sum_over(&self, axes: &[usize]) -> Self {
+        Tensor::sum_over(self, axes)
     }
-    match output.iter().find(|letter| sizes.remove(letter).is_none()) {
-        Some(letter) => Err(format!("{letter:?} in the output is repeated, or in no operand")),
-        None => Ok((inputs, output)),
+    fn getitem(&self, indices: &[Array<usize>]) -> Self {
+        Tensor::getitem(self, indices)
     }
-}
-
-/// A tensor with a letter for each axis.
-struct Term<T> {
-    tensor: Tensor<T>,
-    letters: Vec<char>,
-}
-
-impl<T: Float> Term<T> {
-    fn axis(&self, letter: char) -> usize {
-        self.letters.iter().position(|&own| own == letter).expect("the term has the letter")
-    }
-
-    fn sizes(&self, letters: &[char]) -> Vec<usize> {
-        letters.iter().map(|&letter| self.tensor.shape()[self.axis(letter)]).collect()
-    }
-
-    fn letters_where(&self, keep: impl Fn(&char) -> bool) -> Vec<char> {
-        self.letters.iter().copied().filter(keep).collect()
-    }
-
-    /// Takes the diagonal wherever a letter repeats, by indexing both axes with the same indices.
-    #[track_caller]
-    fn without_repeats(self) -> Self {
-        let firsts =
-            self.letters.iter().enumerate().filter(|&(axis, &letter)| self.axis(letter) == axis);
-        let letters: Vec<char> = firsts.map(|(_, &letter)| letter).collect();
-        if letters == self.letters {
-            return self;
-        }
-        let index_of = |letter: &char| {
-            let axis = letters.iter().position(|own| own == letter).expect("every letter is kept");
-            Array::from_fn(self.sizes(&letters), |index| index[axis])
-        };
-        let indices: Vec<Array<usize>> = self.letters.iter().map(index_of).collect();
-        Self { tensor: self.tensor.getitem(&indices[..]), letters }
-    }
-
-    /// The tensor with the axes `wanted`, in that order, and summed over all others.
-    #[track_caller]
-    fn arranged(&self, wanted: &[char]) -> Tensor<T> {
-        let unwanted = self.letters_where(|letter| !wanted.contains(letter));
-        let moved = self
-            .tensor
-            .permute(Vec::from_iter(wanted.iter().chain(&unwanted).map(|&l| self.axis(l))));
-        if unwanted.is_empty() {
-            moved
-        } else {
-            moved.sum_over(Vec::from_iter(wanted.len()..moved.ndim()))
-        }
-    }
-
-    /// The tensor with one axis for each group of letters.
-    #[track_caller]
-    fn grouped(&self, groups: [&[char]; 3]) -> Tensor<T> {
-        self.arranged(&groups.concat())
-            .reshape(groups.map(|group| self.sizes(group).iter().product::<usize>()))
-    }
-
-    /// The product, as `[batch, rows, inner]` times `[batch, inner, columns]`.
-    #[track_caller]
-    fn times(self, other: Self, needed: &[char]) -> Self {
-        let batch = self.letters_where(|l| other.letters.contains(l) && needed.contains(l));
-        let inner = self.letters_where(|l| other.letters.contains(l) && !needed.contains(l));
-        let rows = self.letters_where(|l| !other.letters.contains(l) && needed.contains(l));
-        let columns = other.letters_where(|l| !self.letters.contains(l) && needed.contains(l));
-        let product =
-            self.grouped([&batch, &rows, &inner]).matmul(other.grouped([&batch, &inner, &columns]));
-        let shape = [self.sizes(&batch), self.sizes(&rows), other.sizes(&columns)].concat();
-        Self { tensor: product.reshape(shape), letters: [batch, rows, columns].concat() }
+    fn matmul(&self, other: &Self) -> Self {
+        Tensor::matmul(self, other)
     }
 }

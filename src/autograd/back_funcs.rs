@@ -5,7 +5,7 @@
 
 use std::marker::PhantomData;
 
-use super::Tensor;
+use super::{Role, Tensor};
 use crate::array::Array;
 
 /// A backward function: from `(grad_out, out, args)`, the gradient of one argument.
@@ -26,13 +26,19 @@ pub type BackFn<T> = dyn Fn(&Array<T>, &Array<T>, &[&Array<T>]) -> Array<T> + Se
 pub struct BackFuncs<T = f32, Args = ()> {
     by_position: Vec<Option<Box<BackFn<T>>>>,
     pub(super) differentiable: bool,
+    pub(super) role: Role,
     covers: PhantomData<Args>,
 }
 
 impl<T, Args> BackFuncs<T, Args> {
     /// An empty table, to [`add`](Self::add) to. This suits an op with any number of arguments.
     pub fn new() -> Self {
-        Self { by_position: Vec::new(), differentiable: true, covers: PhantomData }
+        Self {
+            by_position: Vec::new(),
+            differentiable: true,
+            role: Role::Ordinary,
+            covers: PhantomData,
+        }
     }
 
     /// For an op that passes no gradient back, such as rounding. Its result is a constant.
@@ -59,10 +65,16 @@ impl<T, Args> BackFuncs<T, Args> {
         self.by_position.get(position)?.as_deref()
     }
 
+    /// Tells observers what the op is for. The engine itself takes no notice.
+    pub(crate) fn with_role(self, role: Role) -> Self {
+        Self { role, ..self }
+    }
+
     pub(super) fn for_any_args(self) -> BackFuncs<T> {
         BackFuncs {
             by_position: self.by_position,
             differentiable: self.differentiable,
+            role: self.role,
             covers: PhantomData,
         }
     }

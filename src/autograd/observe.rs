@@ -24,6 +24,8 @@ pub enum Event<T: Float = f32> {
         out: Tensor<T>,
         /// The line that called it.
         location: &'static Location<'static>,
+        #[doc(hidden)]
+        role: Role,
     },
     /// The backward pass reached a tensor. The events up to the next `Backward` belong to it.
     #[non_exhaustive]
@@ -59,6 +61,16 @@ pub enum Event<T: Float = f32> {
         /// The sum so far.
         total: Array<T>,
     },
+}
+
+/// What an op is for, where a diagnosis must know. Its name cannot tell: any op may take any name.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Role {
+    Ordinary,
+    /// It puts in a value that the caller chose, so an infinity from it is meant.
+    Mask,
+    /// Its purpose is to stop the gradient.
+    Detach,
 }
 
 type Hook<T> = RefCell<Box<dyn FnMut(&Event<T>)>>;

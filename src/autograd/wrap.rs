@@ -2,7 +2,7 @@
 
 use std::panic::Location;
 
-use super::{BackFuncs, Event, Kwargs, Recipe, Tensor, is_grad_enabled, notify};
+use super::{BackFuncs, Event, Kwargs, Recipe, Role, Tensor, is_grad_enabled, notify};
 use crate::array::Array;
 use crate::float::Float;
 
@@ -36,11 +36,11 @@ pub fn wrap_forward_fn<'a, T: Float, Args: AsRef<[&'a Tensor<T>]>>(
     out: Array<T>,
     back_funcs: BackFuncs<T, Args>,
 ) -> Tensor<T> {
-    let (args, location) = (args.as_ref(), Location::caller());
+    let (args, location, role) = (args.as_ref(), Location::caller(), back_funcs.role);
     let out = box_result(func, args, kwargs, out, back_funcs.for_any_args());
     notify(|| {
         let args = args.iter().map(|&arg| arg.clone()).collect();
-        Event::Forward { func, args, out: out.clone(), location }
+        Event::Forward { func, args, out: out.clone(), location, role }
     });
     out
 }
@@ -92,6 +92,7 @@ impl<T: Float> Tensor<T> {
     pub fn detach(&self) -> Self {
         // A constant has no forward-mode derivative either, and a cast drops that.
         let values = if T::IS_DUAL { self.array().cast() } else { self.array().clone() };
-        wrap_forward_fn("detach", [self], &[], values, BackFuncs::not_differentiable())
+        let back = BackFuncs::not_differentiable().with_role(Role::Detach);
+        wrap_forward_fn("detach", [self], &[], values, back)
     }
 }

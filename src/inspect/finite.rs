@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::record::{Key, dry_run, record};
 use super::text::{brief, index_of, is_summarised, reads_as_its_message};
 use crate::array::{Array, broadcasts_to};
-use crate::autograd::{Event, Tensor, with_grad};
+use crate::autograd::{Event, Role, Tensor, with_grad};
 use crate::escape::printable;
 use crate::float::Float;
 
@@ -53,7 +53,7 @@ fn check_forward<T: Float>(
     sources: &mut Sources,
 ) -> Result<(), NonFiniteError> {
     for event in events {
-        let Event::Forward { func, args, out, location } = event else { continue };
+        let Event::Forward { func, args, out, location, role } = event else { continue };
         let op = || printable(format!("{func} at {location}"));
         for (position, arg) in args.iter().enumerate() {
             let Some(found) = first_bad(arg.array()) else { continue };
@@ -72,7 +72,7 @@ fn check_forward<T: Float>(
         let source = match inherited {
             _ if has_nan(out.array()) => None,
             Some(source) if !overflowed(args, out.array()) => Some(source.clone()),
-            _ => (*func == "masked_fill").then(|| format!("was put in by {}", op())),
+            _ => (*role == Role::Mask).then(|| format!("was put in by {}", op())),
         };
         let Some(source) = source else {
             return Err(NonFiniteError(format!(

@@ -5,7 +5,9 @@ use std::fmt;
 use std::panic::Location;
 
 use super::record::{Key, record};
-use crate::autograd::{Event, Recipe, TURNED_OFF_AT, Tensor, is_grad_enabled, topological_sort};
+use crate::autograd::{
+    Event, Recipe, Role, TURNED_OFF_AT, Tensor, is_grad_enabled, topological_sort,
+};
 use crate::escape::printable;
 use crate::float::Float;
 use crate::nn::{Parameter, Parameters};
@@ -84,6 +86,7 @@ pub struct Call<T> {
     args: Vec<Tensor<T>>,
     out: Tensor<T>,
     location: &'static Location<'static>,
+    role: Role,
     /// The line of the `NoGrad` that was in force.
     guard: Option<&'static Location<'static>>,
 }
@@ -96,9 +99,9 @@ impl<T> fmt::Display for Call<T> {
 
 pub fn record_calls<T: Float, R>(work: impl FnOnce() -> R) -> (R, Vec<Call<T>>) {
     let note = |event: &Event<T>| {
-        let Event::Forward { func, args, out, location } = event.clone() else { return None };
+        let Event::Forward { func, args, out, location, role } = event.clone() else { return None };
         let guard = TURNED_OFF_AT.get().filter(|_| !is_grad_enabled());
-        Some(Call { func, args, out, location, guard })
+        Some(Call { func, args, out, location, role, guard })
     };
     record(note, work)
 }
@@ -158,7 +161,7 @@ fn feeding<'a, T: Float>(calls: &'a [Call<T>], loss: &Tensor<T>) -> Vec<&'a Call
 
 fn why_constant<T>(call: &Call<T>) -> String {
     match call.guard {
-        _ if call.func == "detach" => call.to_string(),
+        _ if call.role == Role::Detach => call.to_string(),
         Some(guard) => format!("the NoGrad at {guard}, under which {call} ran"),
         None => format!("{call}, which is not differentiable"),
     }

@@ -1,6 +1,7 @@
 //! Ops that choose, element by element. The gradient goes to whichever side was chosen.
 
 use super::common::*;
+use crate::autograd::Role;
 
 impl<T: Float> Tensor<T> {
     /// The larger of each pair, with broadcasting. A tie splits the gradient evenly.
@@ -91,7 +92,13 @@ impl<T: Float> Tensor<T> {
     pub fn masked_fill(&self, mask: &Array<bool>, value: f64) -> Self {
         let (out, mask) = (self.array().masked_fill(mask, T::from_f64(value)), mask.clone());
         let back = BackFuncs::unary(move |grad_out, _, x| masked_fill_back(grad_out, x, &mask));
-        wrap_forward_fn("masked_fill", [self], &[("value", &value)], out, back)
+        wrap_forward_fn(
+            "masked_fill",
+            [self],
+            &[("value", &value)],
+            out,
+            back.with_role(Role::Mask),
+        )
     }
 
     /// The lower triangle of each matrix; see [`Array::tril`].

@@ -58,6 +58,16 @@ fn masks_are_not_mistakes() {
 }
 
 #[test]
+fn a_name_does_not_make_a_mask() {
+    let x = Tensor::new([0.0, 1.0]).requires_grad();
+    let namesake = || Tensor::unary("masked_fill", &x, x.array().log(), |g, _, _| g.clone());
+    assert_finds(|| namesake().softmax(0), &["forward: masked_fill at ", "made -inf at [0]"]);
+    // The real one is known even where it leaves no recipe.
+    let first = Array::from([true, false]);
+    check_finite(|| no_grad(|| x.masked_fill(&first, f64::NEG_INFINITY)).softmax(0)).unwrap();
+}
+
+#[test]
 fn a_mask_hides_no_real_fault() {
     let (x, first) = (Tensor::new([1.0, 100.0]).requires_grad(), Array::from([true, false]));
     let (masked, line) = located!(|mask| x.masked_fill(mask, f64::NEG_INFINITY));

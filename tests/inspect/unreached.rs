@@ -70,6 +70,15 @@ fn the_no_grad_that_matters() {
 }
 
 #[test]
+fn a_name_does_not_make_a_detach() {
+    let namesake = |w: &Tensor| Tensor::unary("detach", w, w.array().clone(), |g, _, _| g.clone());
+    assert_eq!(reason(namesake), None);
+    assert_says(reason(|w| no_grad(|| namesake(w))).unwrap(), &["cut off by the NoGrad at "]);
+    // The real one would cut the graph without the guard too.
+    assert_says(reason(|w| no_grad(|| w.detach())).unwrap(), &["cut off by detach at "]);
+}
+
+#[test]
 fn other_reasons() {
     let round = |w: &Tensor| {
         wrap_forward_fn(

@@ -3,7 +3,6 @@
 use std::ops::{Add, Div, Mul, Neg, Sub};
 
 use crate::element::Cast;
-use crate::kernel::math;
 
 /// `f32`, `f64`, or a [`Dual`](crate::Dual) of either. Other crates cannot add more.
 ///
@@ -57,30 +56,17 @@ pub trait Float:
     fn is_finite(self) -> bool;
 
     /// 1 / (1 + e⁻ˣ). For negative x it is eˣ / (1 + eˣ), so that nothing overflows.
-    #[inline(always)]
     fn sigmoid(self) -> Self {
         let negative = self < Self::ZERO;
         let small = (if negative { self } else { -self }).exp();
         (if negative { small } else { Self::ONE }) / (Self::ONE + small)
-    }
-
-    /// Sets `out[i]` to e^(`values[i]` − `shift`). f32 has a quicker way.
-    #[doc(hidden)]
-    fn exp_into(values: &[Self], shift: Self, out: &mut [Self]) {
-        out.iter_mut().zip(values).for_each(|(out, &x)| *out = (x - shift).exp());
-    }
-
-    /// Sets `out[i]` to the tanh of `values[i]`. f32 has a quicker way.
-    #[doc(hidden)]
-    fn tanh_into(values: &[Self], out: &mut [Self]) {
-        out.iter_mut().zip(values).for_each(|(out, &x)| *out = x.tanh());
     }
 }
 
 /// Methods that only call the float's own method of the same name.
 macro_rules! from_std {
     ($float:ident: $($name:ident -> $out:ty),*) => {$(
-        #[inline(always)]
+        #[inline]
         fn $name(self) -> $out {
             $float::$name(self)
         }
@@ -88,17 +74,17 @@ macro_rules! from_std {
 }
 
 macro_rules! float {
-    ($float:ident { $($own:item)* }) => {
+    ($float:ident) => {
         impl Float for $float {
             const ZERO: Self = 0.0;
             const ONE: Self = 1.0;
             const MIN_POSITIVE: Self = $float::MIN_POSITIVE;
 
-            #[inline(always)]
+            #[inline]
             fn from_f64(x: f64) -> Self {
                 x as Self
             }
-            #[inline(always)]
+            #[inline]
             fn to_f64(self) -> f64 {
                 self.into()
             }
@@ -107,34 +93,14 @@ macro_rules! float {
             }
             from_std!($float: ln -> Self, ln_1p -> Self, sqrt -> Self, abs -> Self);
             from_std!($float: sin -> Self, cos -> Self, is_nan -> bool, is_finite -> bool);
-            $($own)*
+            from_std!($float: exp -> Self, tanh -> Self);
         }
     };
 }
-
-float!(f64 {
-    from_std!(f64: exp -> Self, tanh -> Self);
-});
-
-float!(f32 {
-    #[inline(always)]
-    fn exp(self) -> Self {
-        math::exp(self)
-    }
-    #[inline(always)]
-    fn tanh(self) -> Self {
-        math::tanh(self)
-    }
-    fn exp_into(values: &[Self], shift: Self, out: &mut [Self]) {
-        math::exp_into(values, shift, out);
-    }
-    fn tanh_into(values: &[Self], out: &mut [Self]) {
-        math::tanh_into(values, out);
-    }
-});
+float!(f32);
+float!(f64);
 
 /// d/dx |x|: −1 or 1, and 0 at 0.
-#[inline(always)]
 pub fn sign<T: Float>(x: T) -> T {
     let step = |holds: bool| if holds { T::ONE } else { T::ZERO };
     step(x > T::ZERO) - step(x < T::ZERO)

@@ -30,6 +30,7 @@ pub mod data;
 mod dual;
 mod element;
 mod escape;
+mod fast;
 mod float;
 pub mod forward_mode;
 pub mod inspect;

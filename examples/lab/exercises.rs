@@ -114,7 +114,7 @@ pub const EXERCISES: &[Exercise] = &[
     Exercise {
         step: 7,
         file: "src/autograd/wrap.rs",
-        function: "box_result",
+        function: "record_if_needed",
         hint: "Write what your two functions of step 6 have in common, for any number of `args`. \
             There is one more condition for recording a recipe: `back_funcs.differentiable`.",
     },
@@ -123,8 +123,8 @@ pub const EXERCISES: &[Exercise] = &[
         file: "src/autograd/backprop.rs",
         function: "topological_sort",
         hint: "Search depth first, and list a tensor once all its parents are listed. \
-            `tensor.recipe()` is an `Option`, and a recipe's `parents()` yields `(position, \
-            parent)`. Remember each `tensor.id()` that you have entered in an \
+            `tensor.parents()` yields `(position, parent)`. \
+            Remember each `tensor.id()` that you have entered in an \
             `AddressSet::default()`, which is a `HashSet`. Recursion passes all but one test; \
             for that one, keep a stack of your own, on which each tensor appears once to be \
             entered and once to be left. \
@@ -133,15 +133,11 @@ pub const EXERCISES: &[Exercise] = &[
     Exercise {
         step: 8,
         file: "src/autograd/backprop.rs",
-        function: "backprop",
-        hint: "Check the arguments with `end_node.checked_node(\"backward\", &end_grad)`. Keep each \
-            tensor's gradient so far under its `id()` in an `AddressMap::default()`, which is \
-            a `HashMap`. Go through `topological_sort` in reverse: take out the tensor's \
-            gradient; `accumulate_grad` it if the tensor `keeps_grad()`; and add \
-            `recipe.grad_of(position, &grad_out, tensor.array())` to each parent's entry. \
-            The tests need no more, but traces stay empty until you tell of each step: call \
-            `notify(|| Event::Backward { tensor, grad_out })`, with clones, on reaching a tensor; \
-            `ToParent` after each `grad_of`; and `PathsMeet` after each addition (see observe.rs).",
+        function: "walk_back",
+        hint: "Start with `Pending::new(end_node, end_grad)`. Go through `topological_sort` in \
+            reverse: `take` the tensor's gradient out of the pending ones, and give it to `sink`. \
+            Then, for each `(position, parent)` of `tensor.parents()`, `add` to the pending ones \
+            the parent's share, `grad_out.back_through(tensor, position)`.",
     },
     Exercise {
         step: 9,
@@ -215,20 +211,20 @@ pub const EXERCISES: &[Exercise] = &[
         step: 9,
         file: "src/ops/index.rs",
         function: "getitem_back",
-        hint: "Start from `x.zeros_like()`, and write to its `as_mut_slice()`. \
+        hint: "`grad` holds zeros, or the gradient so far; write to its `as_mut_slice()`. \
             `picks.positions()` says where in that slice each element of `grad_out.iter()` \
             belongs. A `T` has `+` but no `+=`.",
     },
     Exercise {
         step: 9,
-        file: "src/ops/select.rs",
+        file: "src/ops/maximum.rs",
         function: "maximum_back0",
         hint: "`x.gt(y)` and `x.eq(y)` are masks, which `.cast::<T>()` turns into ones and zeros. \
             Weight `grad_out` by them, then `unbroadcast`.",
     },
     Exercise {
         step: 9,
-        file: "src/ops/select.rs",
+        file: "src/ops/maximum.rs",
         function: "maximum_back1",
         hint: "Call `maximum_back0`.",
     },
@@ -278,7 +274,7 @@ pub const EXERCISES: &[Exercise] = &[
     },
     Exercise {
         step: 11,
-        file: "src/ops/loss.rs",
+        file: "src/ops/cross_entropy.rs",
         function: "cross_entropy",
         hint: "Call `check_labels(logits.shape(), labels)`. The loss is ln Σeˣ − x[label]. You \
             can build it from tensor ops and write no backward function: subtract \
@@ -292,8 +288,7 @@ pub const EXERCISES: &[Exercise] = &[
         file: "src/autograd/no_grad.rs",
         function: "NoGrad::new",
         hint: "Count one more guard, with `GUARDS.get()` and `GUARDS.set(…)`. The struct's one \
-            field is `PhantomData`. Optional: so that `inspect` can name the line, \
-            the outermost guard sets `TURNED_OFF_AT` to `Some(Location::caller())`.",
+            field is `GuardLine::here()`.",
     },
     Exercise {
         step: 11,
@@ -305,11 +300,10 @@ pub const EXERCISES: &[Exercise] = &[
         step: 11,
         file: "src/optim/sgd.rs",
         function: "Sgd::step",
-        hint: "Apply the rule at the top of this file to each of `self.slots`. Skip one whose \
-            `parameter.grad()` is `None`. Use the decay only if the slot `decays`, and the \
-            momentum only if it has a `velocity`. A `Parameter` is read with `array()` and \
-            written with `set(…)`, and an array can be multiplied by an f64. (`update` does it \
-            all in one pass over memory.)",
+        hint: "Apply the rule at the top of this file to each `(slot, grad, decay)` of \
+            `self.slots.with_grads()`. `slot.state` is the velocity, if there is momentum. A \
+            `Parameter` such as `slot.parameter` is read with `array()` and written with `set(…)`, \
+            and an array can be multiplied by an f64.",
     },
     Exercise {
         step: 11,

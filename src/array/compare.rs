@@ -2,12 +2,11 @@
 
 use std::ops::{BitAnd, BitOr, Not};
 
-use super::layout::{broadcast_shapes, checked_len};
-use super::walk::Walk;
-use super::{Array, Axes, Operand, set_each};
+use super::shape::broadcast_shapes;
+use super::{Array, Operand, checked_len};
 use crate::element::Element;
+use crate::fast;
 use crate::float::Float;
-use crate::kernel;
 
 macro_rules! comparison {
     ($($name:ident $sign:tt)*) => {$(
@@ -33,21 +32,22 @@ impl<T: Element> Array<T> {
     #[doc(alias = "where")]
     #[track_caller]
     pub fn where_(&self, mask: &Array<bool>, other: impl Operand<Self>) -> Self {
-        let other = other.operand();
+        self.or_else(mask, &other.operand())
+    }
+
+    #[track_caller]
+    fn or_else(&self, mask: &Array<bool>, other: &Self) -> Self {
         let shape = broadcast_shapes("where", self.shape(), other.shape());
         let shape = broadcast_shapes("where", &shape, mask.shape());
-        let len = checked_len::<T>("where", &shape);
-        let walk = Walk::new(&shape, [&self.layout, &other.layout, &mask.layout]);
-        let (choices, mask) = ([&self.buffer[..], &other.buffer[..]], &mask.buffer[..]);
-        let out = kernel::fill(len, |start, piece| {
-            for (out, run) in walk.split(start, piece) {
-                set_each(out, |i, _| {
-                    let side = usize::from(!mask[run.position(2, i)]);
-                    choices[side][run.position(side, i)]
-                });
-            }
-        });
-        Self::from_buffer(out, &shape)
+        checked_len::<T>("where", &shape);
+        if let Some(out) = fast::where_(self, mask, other, &shape) {
+            return out;
+        }
+        let (x, mask, y) =
+            (self.expand_to(&shape), mask.expand_to(&shape), other.expand_to(&shape));
+        let chosen =
+            mask.iter().zip(x.iter().zip(y.iter())).map(|(m, (x, y))| if m { x } else { y });
+        Self::from_vec(chosen.collect(), &shape[..])
     }
 
     /// This array with `value` wherever `mask` is true. The two broadcast.
@@ -87,35 +87,6 @@ impl<T: Float> Array<T> {
         let close =
             |a: f64, b: f64| a == b || (b.is_finite() && (a - b).abs() <= atol + rtol * b.abs());
         self.zip_as("allclose", &other.operand(), |a, b| close(a.to_f64(), b.to_f64())).all()
-    }
-}
-
-impl Array<bool> {
-    /// Whether every element is true.
-    pub fn all(&self) -> bool {
-        self.iter().all(|x| x)
-    }
-
-    /// Whether some element is true.
-    pub fn any(&self) -> bool {
-        self.iter().any(|x| x)
-    }
-
-    /// How many elements are true.
-    pub fn count_nonzero(&self) -> usize {
-        self.iter().filter(|&x| x).count()
-    }
-
-    /// Whether every element along `axes` is true.
-    #[track_caller]
-    pub fn all_over(&self, axes: impl Axes) -> Self {
-        self.reduce("all", axes, Some(true), bool::bitand)
-    }
-
-    /// Whether some element along `axes` is true.
-    #[track_caller]
-    pub fn any_over(&self, axes: impl Axes) -> Self {
-        self.reduce("any", axes, Some(false), bool::bitor)
     }
 }
 

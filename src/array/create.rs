@@ -7,10 +7,11 @@
 use std::ops::Range;
 
 use super::args::resolve_shape;
+use super::odometer::Odometer;
 use super::{Array, Dims, Ints, Layout};
 use crate::element::Element;
+use crate::fast::{self, Buffer};
 use crate::float::Float;
-use crate::kernel::{self, Buffer};
 
 impl Array<f32> {
     /// An f32 array from a number, nested literals or a `Vec`. For other element types use
@@ -28,19 +29,19 @@ impl Array<f32> {
     /// All zeros.
     #[track_caller]
     pub fn zeros(shape: impl Ints) -> Self {
-        Self::filled("zeros", shape, 0.0)
+        Self::filled("zeros", &shape.ints(), 0.0)
     }
 
     /// All ones.
     #[track_caller]
     pub fn ones(shape: impl Ints) -> Self {
-        Self::filled("ones", shape, 1.0)
+        Self::filled("ones", &shape.ints(), 1.0)
     }
 
     /// All `value`. For other element types use [`from_elem`](Self::from_elem).
     #[track_caller]
     pub fn full(shape: impl Ints, value: f32) -> Self {
-        Self::filled("full", shape, value)
+        Self::filled("full", &shape.ints(), value)
     }
 
     /// `start`, `start + step` and so on, stopping before `end`. For indices use `Array::from(0..n)`.
@@ -93,7 +94,7 @@ impl<T: Element> Array<T> {
     /// All `value`, for any element type.
     #[track_caller]
     pub fn from_elem(shape: impl Ints, value: T) -> Self {
-        Self::filled("from_elem", shape, value)
+        Self::filled("from_elem", &shape.ints(), value)
     }
 
     /// Calls `element` with each index, in row-major order.
@@ -113,12 +114,10 @@ impl<T: Element> Array<T> {
     }
 
     #[track_caller]
-    fn filled(op: &str, shape: impl Ints, value: T) -> Self {
-        let shape = resolve_shape::<T>(op, &shape.ints());
-        Self::from_buffer(
-            kernel::fill(shape.iter().product(), |_, piece| piece.fill(value)),
-            &shape,
-        )
+    fn filled(op: &str, shape: &[i128], value: T) -> Self {
+        let shape = resolve_shape::<T>(op, shape);
+        let plain = || Self::from_buffer(vec![value; shape.iter().product()].into(), &shape);
+        fast::filled(&shape, value).unwrap_or_else(plain)
     }
 
     #[track_caller]
@@ -127,19 +126,14 @@ impl<T: Element> Array<T> {
         shape: impl Ints,
         mut element: impl FnMut(&[usize]) -> T,
     ) -> Self {
-        let shape = resolve_shape::<T>(op, &shape.ints());
-        let mut index: Dims = shape.iter().map(|_| 0).collect();
-        let mut values = Buffer::stale(shape.iter().product());
-        for value in values.iter_mut() {
-            *value = element(&index);
-            for (i, &size) in index.iter_mut().zip(shape.iter()).rev() {
-                *i = if *i + 1 < size { *i + 1 } else { 0 };
-                if *i != 0 {
-                    break;
-                }
-            }
-        }
-        Self::from_buffer(values, &shape)
+        let layout = Layout::dense(&resolve_shape::<T>(op, &shape.ints()));
+        let mut odometer = Odometer::new(&layout);
+        let values = Buffer::from_fn(layout.shape.iter().product(), || {
+            let value = element(&odometer.index);
+            odometer.advance();
+            value
+        });
+        Self::from_buffer(values, &layout.shape)
     }
 }
 

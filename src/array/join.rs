@@ -1,9 +1,9 @@
-//! Joining arrays together.
+//! Joining arrays together, and cutting one apart.
 
-use super::layout::checked_len;
-use super::{Array, Dims, Int, resolve_axis};
+use super::args::resolve_new_axis;
+use super::{Array, Dims, Int, checked_len, resolve_axis};
 use crate::element::Element;
-use crate::kernel::Buffer;
+use crate::fast;
 
 impl<T: Element> Array<T> {
     /// Joins arrays end to end along `axis`. They must agree on every other axis.
@@ -17,6 +17,11 @@ impl<T: Element> Array<T> {
     #[track_caller]
     pub fn concat(parts: impl IntoIterator<Item: AsRef<Self>>, axis: impl Int) -> Self {
         let parts: Vec<Self> = parts.into_iter().map(|part| part.as_ref().clone()).collect();
+        Self::joined(&parts, axis.int())
+    }
+
+    #[track_caller]
+    fn joined(parts: &[Self], axis: i128) -> Self {
         assert!(!parts.is_empty(), "concat: there is nothing to join");
         let first = parts[0].shape();
         let axis = resolve_axis("concat", axis, first);
@@ -29,11 +34,14 @@ impl<T: Element> Array<T> {
             );
             shape[axis] = shape[axis].saturating_add(other[axis]);
         }
-        let mut out = Self::from_buffer(Buffer::stale(checked_len::<T>("concat", &shape)), &shape);
-        let mut start = 0;
-        for part in &parts {
+        checked_len::<T>("concat", &shape);
+        if let Some(out) = fast::concat(parts, axis, &shape) {
+            return out;
+        }
+        let (mut out, mut start) = (Self::from_elem(&shape[..], T::default()), 0);
+        for part in parts {
             let end = start + part.shape()[axis];
-            out.assign(|out| out.slice(axis, start..end), part);
+            out.zip_part_(|out| out.slice(axis, start..end), part, |_, new| new);
             start = end;
         }
         out
@@ -44,11 +52,30 @@ impl<T: Element> Array<T> {
     pub fn stack(parts: impl IntoIterator<Item: AsRef<Self>>, axis: impl Int) -> Self {
         let parts: Vec<Self> = parts.into_iter().map(|part| part.as_ref().clone()).collect();
         assert!(!parts.is_empty(), "stack: there is nothing to join");
-        let (first, axis) = (parts[0].shape(), parts[0].new_axis("stack", axis));
+        let first = parts[0].shape();
+        let axis = resolve_new_axis("stack", axis, first);
         for other in parts.iter().map(Self::shape) {
             assert!(other == first, "stack: shapes {first:?} and {other:?} must be equal");
         }
         Self::concat(parts.iter().map(|part| part.unsqueeze(axis)), axis)
+    }
+
+    /// Cuts `axis` into pieces of `size`. The last may be shorter.
+    #[doc(alias = "chunk")]
+    #[track_caller]
+    pub fn split(&self, axis: impl Int, size: usize) -> Vec<Self> {
+        self.split_ranges(axis, size).map(|range| self.slice(axis, range)).collect()
+    }
+
+    #[track_caller]
+    pub(crate) fn split_ranges(
+        &self,
+        axis: impl Int,
+        size: usize,
+    ) -> impl Iterator<Item = std::ops::Range<usize>> {
+        let len = self.shape()[resolve_axis("split", axis, self.shape())];
+        assert!(size > 0, "split: cannot cut shape {:?} into pieces of size 0", self.shape());
+        (0..len.max(1)).step_by(size).map(move |start| start..start.saturating_add(size))
     }
 }
 

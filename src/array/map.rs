@@ -1,14 +1,12 @@
-//! Map and zip: every elementwise operation is one of these with a closure.
+//! Map and zip: a function of one element, or of two, applied all over an array.
 //!
-//! `kernel::fill` and `kernel::modify` hand pieces of the result to the threads. Within a piece,
-//! each kind of run gets its own simple loop, which the compiler can vectorise.
+//! Neither needs to know of strides or of broadcasting. `expand` gives both sides one shape, and
+//! `iter` then visits them in step.
 
-use super::Array;
-use super::layout::{Layout, broadcast_shapes, broadcasts_to, checked_len};
-use super::walk::Lane::{Dense, Repeated};
-use super::walk::Walk;
+use super::shape::broadcast_shapes;
+use super::{Array, Layout, broadcasts_to, checked_len};
 use crate::element::{Cast, Element};
-use crate::kernel;
+use crate::fast;
 
 impl<T: Element> Array<T> {
     /// Applies `f` to each element.
@@ -18,32 +16,14 @@ impl<T: Element> Array<T> {
     /// assert_eq!(Array::new([1.0, -2.0]).map(|x| x > 0.0).to_vec(), [true, false]);
     /// ```
     pub fn map<U: Element>(&self, f: impl Fn(T) -> U + Sync) -> Array<U> {
-        let (walk, a) = (Walk::new(self.shape(), [&self.layout]), &self.buffer[..]);
-        let out = kernel::fill(
-            self.len(),
-            #[inline(always)]
-            |start, piece| {
-                for (out, run) in walk.split(start, piece) {
-                    match run.lane(0, a) {
-                        Dense(a) => set_each(
-                            out,
-                            #[inline(always)]
-                            |i, _| f(a[i]),
-                        ),
-                        _ => set_each(out, |i, _| f(a[run.position(0, i)])),
-                    }
-                }
-            },
-        );
-        Array::from_buffer(out, self.shape())
-    }
-
-    /// [`map`](Self::map) for a function that does a whole slice at once: `f(values, out)`.
-    pub(super) fn map_slices(&self, f: impl Fn(&[T], &mut [T]) + Sync) -> Self {
-        let dense = self.contiguous();
-        let out =
-            kernel::fill(self.len(), |start, out| f(&dense.values()[start..][..out.len()], out));
-        Self::from_buffer(out, self.shape())
+        if let Some(out) = fast::map(self, &f) {
+            return out;
+        }
+        let mut values = Vec::with_capacity(self.len());
+        for x in self.iter() {
+            values.push(f(x));
+        }
+        Array::from_vec(values, self.shape())
     }
 
     /// Applies `f` to each pair of elements, after broadcasting the two arrays to one shape.
@@ -70,41 +50,27 @@ impl<T: Element> Array<T> {
         other: &Array<U>,
         f: impl Fn(T, U) -> V + Sync,
     ) -> Array<V> {
-        if self.ndim() == 0 && other.ndim() == 0 {
-            return Array::scalar(f(self.item(), other.item()));
-        }
         let shape = broadcast_shapes(op, self.shape(), other.shape());
         let len = checked_len::<V>(op, &shape);
-        let walk = Walk::new(&shape, [&self.layout, &other.layout]);
-        let (a, b) = (&self.buffer[..], &other.buffer[..]);
-        let out = kernel::fill(
-            len,
-            #[inline(always)]
-            |start, piece| {
-                for (out, run) in walk.split(start, piece) {
-                    match (run.lane(0, a), run.lane(1, b)) {
-                        (Dense(a), Dense(b)) => set_each(
-                            out,
-                            #[inline(always)]
-                            |i, _| f(a[i], b[i]),
-                        ),
-                        (Dense(a), Repeated(b)) => set_each(out, |i, _| f(a[i], b)),
-                        (Repeated(a), Dense(b)) => set_each(out, |i, _| f(a, b[i])),
-                        _ => set_each(out, |i, _| f(a[run.position(0, i)], b[run.position(1, i)])),
-                    }
-                }
-            },
-        );
-        Array::from_buffer(out, &shape)
+        if let Some(out) = fast::zip(self, other, &shape, &f) {
+            return out;
+        }
+        let (a, b) = (self.expand_to(&shape), other.expand_to(&shape));
+        let mut values = Vec::with_capacity(len);
+        for (x, y) in a.iter().zip(b.iter()) {
+            values.push(f(x, y));
+        }
+        Array::from_vec(values, &shape[..])
     }
 
     /// Replaces each element `x` with `f(x)`, in place.
     pub fn map_(&mut self, f: impl Fn(T) -> T + Sync) {
-        kernel::modify(
-            self.as_mut_slice(),
-            #[inline(always)]
-            |_, piece| set_each(piece, |_, x| f(x)),
-        );
+        if fast::map_in_place(self, &f).is_some() {
+            return;
+        }
+        for x in self.as_mut_slice() {
+            *x = f(*x);
+        }
     }
 
     /// Replaces each element `x` with `f(x, y)`, in place, where `y` comes from `other`
@@ -126,24 +92,32 @@ impl<T: Element> Array<T> {
             broadcasts_to(from, to),
             "{op}: cannot broadcast shape {from:?} to {to:?}: an update in place cannot change the shape"
         );
-        if self.ndim() == 0 || !self.is_writable() {
-            *self = self.zip_as(op, other, f);
+        if fast::zip_in_place(self, other, &f).is_some() {
             return;
         }
-        let (walk, b) = (Walk::new(self.shape(), [&other.layout]), &other.buffer[..]);
-        kernel::modify(
-            self.as_mut_slice(),
-            #[inline(always)]
-            |start, piece| {
-                for (out, run) in walk.split(start, piece) {
-                    match run.lane(0, b) {
-                        Dense(b) => set_each(out, |i, a| f(a, b[i])),
-                        Repeated(b) => set_each(out, |_, a| f(a, b)),
-                        _ => set_each(out, |i, a| f(a, b[run.position(0, i)])),
-                    }
-                }
-            },
-        );
+        let other = other.expand_to(self.shape());
+        for (x, y) in self.as_mut_slice().iter_mut().zip(other.iter()) {
+            *x = f(*x, y);
+        }
+    }
+
+    /// [`zip_`](Self::zip_) on only the part of this array that `part` makes a view of.
+    /// `other` has the shape of that view.
+    pub(crate) fn zip_part_(
+        &mut self,
+        part: impl FnOnce(&Self) -> Self,
+        other: &Self,
+        f: impl Fn(T, T) -> T,
+    ) {
+        // Writing makes the array dense, so ask where the part would be in a dense one.
+        let part = part(&self.view(Layout::dense(self.shape()))).layout;
+        let values = self.as_mut_slice();
+        if fast::zip_part(values, &part, other, &f).is_some() {
+            return;
+        }
+        for (position, y) in part.positions().zip(other.iter()) {
+            values[position] = f(values[position], y);
+        }
     }
 
     /// Sets every element to `value`, in place.
@@ -173,38 +147,6 @@ impl<T: Element> Array<T> {
 
     /// A dense array with a buffer of its own.
     pub(super) fn copy(&self) -> Self {
-        match (self.shape(), self.strides()) {
-            (&[rows @ (2..), columns @ (2..)], &[1, stride]) => {
-                let source = &self.buffer[self.layout.offset..];
-                Self::from_buffer(kernel::transpose(source, stride, [rows, columns]), self.shape())
-            }
-            _ => self.map(|x| x),
-        }
-    }
-
-    /// Overwrites the part of this array that `part` makes a view of.
-    pub(crate) fn assign(&mut self, part: impl FnOnce(&Self) -> Self, source: &Self) {
-        let region = part(&self.view(Layout::dense(self.shape()))).layout;
-        debug_assert_eq!(*region.shape, *source.shape());
-        let (out, values) = (self.as_mut_slice(), &source.buffer[..]);
-        for run in Walk::new(source.shape(), [&region, &source.layout]).runs(0..source.len()) {
-            match (run.lane(0, out), run.lane(1, values)) {
-                (Dense(_), Dense(values)) => {
-                    out[run.position(0, 0)..][..run.len].copy_from_slice(values)
-                }
-                _ => {
-                    (0..run.len).for_each(|i| out[run.position(0, i)] = values[run.position(1, i)])
-                }
-            }
-        }
-    }
-}
-
-/// `out[i] = value(i, out[i])`.
-#[inline(always)]
-#[allow(clippy::needless_range_loop)] // From a range, the compiler sees that `i` is in bounds.
-pub(crate) fn set_each<U: Copy>(out: &mut [U], value: impl Fn(usize, U) -> U) {
-    for i in 0..out.len() {
-        out[i] = value(i, out[i]);
+        fast::copy(self).unwrap_or_else(|| Self::from_vec(self.iter().collect(), self.shape()))
     }
 }

@@ -2,12 +2,13 @@
 
 use super::{Array, Operand};
 use crate::element::Element;
+use crate::fast;
 use crate::float::Float;
 
 impl<T: Float> Array<T> {
     /// e to the power of each element.
     pub fn exp(&self) -> Self {
-        self.map_slices(|values, out| T::exp_into(values, T::ZERO, out))
+        fast::exp(self).unwrap_or_else(|| self.map(T::exp))
     }
 
     /// The natural logarithm of each element.
@@ -38,12 +39,12 @@ impl<T: Float> Array<T> {
 
     /// The hyperbolic tangent of each element.
     pub fn tanh(&self) -> Self {
-        self.map_slices(T::tanh_into)
+        fast::tanh(self).unwrap_or_else(|| self.map(T::tanh))
     }
 
     /// 1 / (1 + e⁻ˣ) for each element.
     pub fn sigmoid(&self) -> Self {
-        self.map(T::sigmoid)
+        fast::sigmoid(self).unwrap_or_else(|| self.map(T::sigmoid))
     }
 
     /// Replaces negative elements with zero.
@@ -116,18 +117,15 @@ pub const GELU_CUBIC: [f64; 2] = [ROOT_2_OVER_PI, ROOT_2_OVER_PI * 0.044715];
 const ROOT_2_OVER_PI: f64 = std::f64::consts::FRAC_2_SQRT_PI * std::f64::consts::FRAC_1_SQRT_2;
 
 /// NaN is the one value that is not ordered against itself.
-#[inline(always)]
 pub fn is_nan<T: Element>(x: T) -> bool {
     x.partial_cmp(&x).is_none()
 }
 
 /// Unlike `f32::max`, this keeps a NaN, so that a failure does not vanish.
-#[inline(always)]
 pub fn larger<T: Element>(a: T, b: T) -> T {
     if (a >= b) | is_nan(a) { a } else { b }
 }
 
-#[inline(always)]
 pub fn smaller<T: Element>(a: T, b: T) -> T {
     if (a <= b) | is_nan(a) { a } else { b }
 }

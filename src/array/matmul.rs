@@ -1,59 +1,68 @@
-//! The matrix product, three ways: naive, cache-blocked, and tuned (in `kernel/`).
+//! The matrix product, two ways: naive and cache-blocked.
 //!
-//! Each multiplies one pair of matrices. [`Array::matmul_with`] brings vectors and batches down
-//! to that case.
+//! Each multiplies one pair of dense matrices, `[m, k]` by `[k, n]`. The rest of the file brings
+//! vectors and batches down to that case.
 
-use super::layout::{Layout, checked_len, common_shape};
-use super::walk::Walk;
-use super::{Array, Dims};
+use super::shape::common_shape;
+use super::{Array, Dims, checked_len};
+use crate::fast;
 use crate::float::Float;
-use crate::kernel::matmul::{Matrix, Multiply, Onto, tuned};
-use crate::kernel::{self, Buffer};
+
+/// From `(a, b, [m, k, n])`, the product in row-major order.
+type Multiply<T> = fn(&[T], &[T], [usize; 3]) -> Vec<T>;
 
 /// The definition: out[i, j] = Σₚ a[i, p]·b[p, j].
-fn naive<T: Float>(a: Matrix<T>, b: Matrix<T>, onto: Onto<T>, out: &mut [T]) {
-    let ([m, k], n) = (a.shape, b.shape[1]);
-    onto.write(out);
+fn naive<T: Float>(a: &[T], b: &[T], [m, k, n]: [usize; 3]) -> Vec<T> {
+    let mut out = vec![T::ZERO; m * n];
     for i in 0..m {
         for j in 0..n {
             for p in 0..k {
-                out[i * n + j] = out[i * n + j] + a.at(i, p) * b.at(p, j);
+                out[i * n + j] = out[i * n + j] + a[i * k + p] * b[p * n + j];
             }
         }
     }
+    out
 }
 
 /// The same sums in a kinder order. The naive loop walks down a column of `b`, touching a new
 /// cache line at every step, and does so again for every row of `a`. Here one small block of
 /// `b` serves all rows of `a` while it is in the cache, and the inner loop runs along its rows.
-fn blocked<T: Float>(a: Matrix<T>, b: Matrix<T>, onto: Onto<T>, out: &mut [T]) {
+fn blocked<T: Float>(a: &[T], b: &[T], [m, k, n]: [usize; 3]) -> Vec<T> {
     const BLOCK: usize = 64;
-    let ([m, k], n) = (a.shape, b.shape[1]);
-    onto.write(out);
-    let mut block = Vec::new();
+    let mut out = vec![T::ZERO; m * n];
     for left in (0..n).step_by(BLOCK) {
         let width = BLOCK.min(n - left);
         for top in (0..k).step_by(BLOCK) {
-            block.clear();
+            let mut block = Vec::new();
             for p in top..k.min(top + BLOCK) {
-                block.extend((left..left + width).map(|j| b.at(p, j)));
+                block.extend_from_slice(&b[p * n + left..][..width]);
             }
             for i in 0..m {
                 let mut sums = [T::ZERO; BLOCK];
-                for (b_row, p) in block.chunks(width).zip(top..) {
-                    let a_value = a.at(i, p);
-                    sums.iter_mut().zip(b_row).for_each(|(sum, &b)| *sum = *sum + a_value * b);
+                for (b_row, &a_value) in block.chunks(width).zip(&a[i * k + top..]) {
+                    for j in 0..width {
+                        sums[j] = sums[j] + a_value * b_row[j];
+                    }
                 }
-                let out_row = &mut out[i * n + left..][..width];
-                out_row.iter_mut().zip(sums).for_each(|(out, sum)| *out = *out + sum);
+                for j in 0..width {
+                    out[i * n + left + j] = out[i * n + left + j] + sums[j];
+                }
             }
         }
     }
+    out
 }
 
-/// The tuned product for f32 and f64, and the blocked one for any other `Float`.
-pub fn best_multiply<T: Float>() -> Multiply<T> {
-    tuned().unwrap_or(blocked)
+/// Multiplies each matrix of `a` by its partner in `b`, and appends the products to `out`.
+/// The two have the same batch axes.
+fn multiply_each<T: Float>(a: &Array<T>, b: &Array<T>, multiply: Multiply<T>, out: &mut Vec<T>) {
+    if let (&[m, k], &[_, n]) = (a.shape(), b.shape()) {
+        out.extend(multiply(a.contiguous().values(), b.contiguous().values(), [m, k, n]));
+        return;
+    }
+    for i in 0..a.size(0) {
+        multiply_each(&a.select(0, i), &b.select(0, i), multiply, out);
+    }
 }
 
 impl<T: Float> Array<T> {
@@ -69,66 +78,57 @@ impl<T: Float> Array<T> {
     #[doc(alias = "dot", alias = "mm", alias = "bmm")]
     #[track_caller]
     pub fn matmul(&self, other: &Self) -> Self {
-        self.matmul_with(other, Onto::Zero, best_multiply())
+        let (a, b, shape) = self.lined_up_with(other);
+        fast::matmul(&a, &b, &shape).unwrap_or_else(|| self.matmul_blocked(other))
     }
 
     /// [`matmul`](Self::matmul) by the textbook triple loop, to learn from and to test against.
     #[track_caller]
     pub fn matmul_naive(&self, other: &Self) -> Self {
-        self.matmul_with(other, Onto::Zero, naive)
+        self.matmul_with(other, naive)
     }
 
     /// [`matmul`](Self::matmul) by plain cache-blocked loops: the step between naive and tuned.
     #[track_caller]
     pub fn matmul_blocked(&self, other: &Self) -> Self {
-        self.matmul_with(other, Onto::Zero, blocked)
+        self.matmul_with(other, blocked)
     }
 
     #[track_caller]
-    pub(crate) fn matmul_with(&self, other: &Self, onto: Onto<T>, multiply: Multiply<T>) -> Self {
-        let shapes =
-            || format!("matmul: cannot multiply shapes {:?} and {:?}", self.shape(), other.shape());
-        assert!(self.ndim() > 0 && other.ndim() > 0, "{}: each needs at least one axis", shapes());
-        let (a, b) = self.as_matrices(other);
-        let ((a_batch, [m, k]), (b_batch, [depth, n])) =
-            (a.batch_and_matrix(), b.batch_and_matrix());
-        assert!(k == depth, "{}: the inner sizes {k} and {depth} must be equal", shapes());
-        let Some(batch) = common_shape(&a_batch.shape, &b_batch.shape) else {
-            panic!(
-                "{}: the batch axes {:?} and {:?} must broadcast",
-                shapes(),
-                a_batch.shape,
-                b_batch.shape
-            )
-        };
-        let (rows, columns) = ((self.ndim() > 1).then_some(m), (other.ndim() > 1).then_some(n));
-        let shape: Dims = batch.iter().copied().chain(rows).chain(columns).collect();
-
-        let mut out = Buffer::stale(checked_len::<T>("matmul", &shape));
-        if a.is_empty() || b.is_empty() {
-            onto.write(&mut out);
-        } else if let (Some(rows), 2) = (a.as_slice(), b.ndim()) {
-            // A dense batch times one matrix is one tall product.
-            multiply(
-                Matrix::dense(rows, [rows.len() / k, k]),
-                b.matrix_at(b_batch.offset),
-                onto,
-                &mut out,
-            );
-        } else {
-            let runs = Walk::new(&batch, [&a_batch, &b_batch]).runs(0..batch.iter().product());
-            let starts = runs.flat_map(|run| {
-                (0..run.len).map(move |i| [0, 1].map(|side| run.position(side, i)))
-            });
-            kernel::for_each(
-                out.len().saturating_mul(k) / 16,
-                out.chunks_mut(m * n).zip(starts),
-                |(out, [i, j])| {
-                    multiply(a.matrix_at(i), b.matrix_at(j), onto, out);
-                },
-            );
+    fn matmul_with(&self, other: &Self, multiply: Multiply<T>) -> Self {
+        let (a, b, shape) = self.lined_up_with(other);
+        let mut values = Vec::new();
+        // With nothing to compute, a batch may be too long even to count through.
+        if !shape.contains(&0) {
+            multiply_each(&a, &b, multiply, &mut values);
         }
-        Self::from_buffer(out, &shape)
+        Self::from_vec(values, &shape[..])
+    }
+
+    /// The operands as `[batch…, m, k]` and `[batch…, k, n]`, and the shape of their product.
+    #[track_caller]
+    pub(crate) fn lined_up_with(&self, other: &Self) -> (Self, Self, Dims) {
+        let cannot =
+            || format!("matmul: cannot multiply shapes {:?} and {:?}", self.shape(), other.shape());
+        let (a, b) = self.as_matrices(other);
+        let ([a_batch @ .., m, k], [b_batch @ .., depth, n]) = (a.shape(), b.shape()) else {
+            panic!("{}: each needs at least one axis", cannot())
+        };
+        assert!(k == depth, "{}: the inner sizes {k} and {depth} must be equal", cannot());
+        let Some(batch) = common_shape(a_batch, b_batch) else {
+            panic!("{}: the batch axes {a_batch:?} and {b_batch:?} must broadcast", cannot())
+        };
+        let after_batch =
+            |sizes: &[&usize]| batch.iter().chain(sizes.iter().copied()).copied().collect::<Dims>();
+        // The axis that made a vector into a matrix does not appear in the result.
+        let shape = match (self.ndim(), other.ndim()) {
+            (1, 1) => after_batch(&[]),
+            (1, _) => after_batch(&[n]),
+            (_, 1) => after_batch(&[m]),
+            _ => after_batch(&[m, n]),
+        };
+        checked_len::<T>("matmul", &shape);
+        (a.expand_to(&after_batch(&[m, k])), b.expand_to(&after_batch(&[k, n])), shape)
     }
 
     /// The operands of a matmul, with a vector made a row on the left and a column on the right.
@@ -136,21 +136,5 @@ impl<T: Float> Array<T> {
         let a = if self.ndim() == 1 { self.unsqueeze(0) } else { self.clone() };
         let b = if other.ndim() == 1 { other.unsqueeze(1) } else { other.clone() };
         (a, b)
-    }
-
-    /// Where each matrix of the batch starts, and the shape of one.
-    fn batch_and_matrix(&self) -> (Layout, [usize; 2]) {
-        let (batch, &matrix) = self.shape().split_last_chunk().expect("there are two axes");
-        let strides = self.strides()[..batch.len()].into();
-        (Layout { shape: batch.into(), strides, offset: self.layout.offset }, matrix)
-    }
-
-    fn matrix_at(&self, start: usize) -> Matrix<'_, T> {
-        let last_two = |values: &[usize]| *values.last_chunk().expect("there are two axes");
-        Matrix {
-            values: &self.buffer[start..],
-            shape: last_two(self.shape()),
-            strides: last_two(self.strides()),
-        }
     }
 }

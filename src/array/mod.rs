@@ -4,6 +4,9 @@
 //! Many arrays can share one buffer, and one rule keeps that safe: **writing to one array never
 //! changes another.**
 //!
+//! Wherever a function calls `fast::…`, it offers its work to a tuned twin. Skip that line: the
+//! rest of the function does the same thing, and is what runs with `NDGRAD_KERNELS=off`.
+//!
 //! The traits here let one parameter take several forms, such as `0`, `-1` or `[0, 1]` for axes.
 //! They appear in signatures, but there is no need to import them, and other crates cannot
 //! implement them.
@@ -20,30 +23,28 @@ mod layout;
 mod map;
 mod math;
 mod matmul;
+mod odometer;
 mod random;
 mod reduce;
-mod sealed;
+mod scan;
+mod shape;
 mod softmax;
 mod view;
-mod walk;
+mod window;
 
 use std::sync::Arc;
 
-pub use args::{Axes, Int, Ints, Keepdim, Span, keepdim};
-pub(crate) use args::{Dims, Reduction, resolve_axis};
-pub use arithmetic::Operand;
+pub use args::{Axes, Index, Indices, Int, Ints, Keepdim, Operand, Span, keepdim};
+pub(crate) use args::{Reduction, Sealed, resolve_axis, resolve_permutation};
 pub(crate) use index::Picks;
-pub use index::{Index, Indices};
-pub(crate) use layout::{broadcasts_to, checked_len};
-pub(crate) use map::set_each;
-pub(crate) use math::GELU_CUBIC;
-pub(crate) use matmul::best_multiply;
-pub(crate) use sealed::Sealed;
+pub(crate) use layout::Layout;
+pub(crate) use math::{GELU_CUBIC, larger};
+pub(crate) use shape::{Dims, around, broadcasts_to, checked_len};
+pub(crate) use window::{Window, pair};
 
 use crate::element::Element;
-use crate::kernel::Buffer;
-use layout::Layout;
-use walk::Walk;
+use crate::fast::Buffer;
+use args::resolve_element;
 
 /// An N-dimensional array. Cloning one is cheap: the values are shared until one side writes.
 ///
@@ -59,8 +60,9 @@ use walk::Walk;
 /// caller's line and with the shapes. Negative axes and indices count from the end.
 #[derive(Clone)]
 pub struct Array<T = f32> {
-    buffer: Arc<Buffer<T>>,
-    layout: Layout,
+    /// Read `Buffer` as `Vec`.
+    pub(crate) buffer: Arc<Buffer<T>>,
+    pub(crate) layout: Layout,
 }
 
 impl<T> Array<T> {
@@ -128,7 +130,7 @@ impl<T: Element> Array<T> {
 
     /// Whether writing to this array could change nothing else. A buffer of its own is not
     /// enough: in a broadcast view, many elements are one and the same.
-    fn is_writable(&mut self) -> bool {
+    pub(crate) fn is_writable(&mut self) -> bool {
         self.as_slice().is_some() && Arc::get_mut(&mut self.buffer).is_some()
     }
 
@@ -144,8 +146,8 @@ impl<T: Element> Array<T> {
 
     /// The elements in row-major order.
     pub fn iter(&self) -> impl Iterator<Item = T> {
-        let runs = Walk::new(self.shape(), [&self.layout]).runs(0..self.len());
-        runs.flat_map(move |run| (0..run.len).map(move |i| self.buffer[run.position(0, i)]))
+        let buffer = &self.buffer[..];
+        self.layout.positions().map(|position| buffer[position])
     }
 
     /// A copy of the elements in row-major order.
@@ -154,7 +156,6 @@ impl<T: Element> Array<T> {
     }
 
     /// The only element.
-    #[inline]
     #[track_caller]
     pub fn item(&self) -> T {
         let (shape, len) = (self.shape(), self.len());
@@ -165,7 +166,7 @@ impl<T: Element> Array<T> {
     /// One element, given an index for every axis.
     #[track_caller]
     pub fn get(&self, index: impl Ints) -> T {
-        self.buffer[self.layout.position("get", &index.ints())]
+        self.buffer[self.layout.position(&resolve_element("get", &index.ints(), self.shape()))]
     }
 
     /// Changes one element, of this array alone.
@@ -179,7 +180,8 @@ impl<T: Element> Array<T> {
     /// ```
     #[track_caller]
     pub fn set(&mut self, index: impl Ints, value: T) {
-        let position = Layout::dense(self.shape()).position("set", &index.ints());
+        let index = resolve_element("set", &index.ints(), self.shape());
+        let position = Layout::dense(self.shape()).position(&index);
         self.as_mut_slice()[position] = value;
     }
 }

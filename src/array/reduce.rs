@@ -1,49 +1,72 @@
 //! Reductions: many elements into one, along any axes.
 
-use std::ops::{Add, Mul};
+use std::ops::{Add, BitAnd, BitOr, Mul};
 
 use super::math::{is_nan, larger, smaller};
-use super::{Array, Axes, Dims, Int, keepdim, resolve_axis};
+use super::{Array, Axes, Dims, Reduction, around, keepdim};
 use crate::element::Element;
+use crate::fast;
 use crate::float::Float;
-use crate::kernel;
+
+/// Combines the two halves, each combined in the same way: *pairwise summation*, for a sum.
+///
+/// One running total would grow until small terms rounded away; in f32, 2²⁴ + 1 is 2²⁴. Here each
+/// addition is of two totals of about the same size.
+fn pairwise<T: Element>(values: &[T], combine: impl Fn(T, T) -> T + Copy) -> T {
+    if let [only] = values {
+        return *only;
+    }
+    let (left, right) = values.split_at(values.len() / 2);
+    combine(pairwise(left, combine), pairwise(right, combine))
+}
 
 impl<T: Element> Array<T> {
-    /// Combines the elements along `axes` with `combine`. `empty` is the result for no elements.
-    #[track_caller]
-    pub(super) fn reduce(
+    /// Combines the elements along the axes with `combine`. No elements at all give `empty`.
+    fn reduce(
         &self,
-        op: &str,
-        axes: impl Axes,
-        empty: Option<T>,
+        axes: &Reduction,
+        empty: T,
         combine: impl Fn(T, T) -> T + Sync + Copy,
     ) -> Self {
-        let reduction = axes.resolve(op, self.shape());
-        let out_shape = reduction.out_shape(self.shape());
+        let out_shape = axes.out_shape(self.shape());
         if self.is_empty() {
-            assert!(
-                empty.is_some() || reduction.count(self.shape()) > 0,
-                "{}",
-                self.no_elements(op, &reduction.axes)
-            );
-            return Self::from_elem(&out_shape[..], empty.unwrap_or_default());
+            return Self::from_elem(&out_shape[..], empty);
         }
-        // In a dense array, neighbouring axes act as one: the middle of [outer, len, inner].
-        let mut result = self.contiguous();
-        for group in reduction.axes.chunk_by(|a, b| a + 1 == *b).rev() {
-            let (mut shape, middle) =
-                (Dims::from(result.shape()), group[0]..group[0] + group.len());
-            let parts = [&shape[..middle.start], &shape[middle.clone()], &shape[middle.end..]];
-            let folded =
-                kernel::fold(result.values(), parts.map(|part| part.iter().product()), combine);
-            shape[middle].fill(1);
-            result = Self::from_buffer(folded, &shape);
+        if let Some(out) = fast::reduce(self, axes, combine) {
+            return out;
         }
-        result.reshape(&out_shape[..])
+        let mut out = self.clone();
+        for &axis in axes.axes.iter() {
+            out = out.reduce_axis(axis, combine);
+        }
+        out.reshape_to(&out_shape)
     }
 
-    fn no_elements(&self, op: &str, axes: &[usize]) -> String {
-        format!("{op}: shape {:?} has no element to choose along axes {axes:?}", self.shape())
+    /// Reduces one axis to size 1. It is the middle one, when the array is seen as three.
+    fn reduce_axis(&self, axis: usize, combine: impl Fn(T, T) -> T + Copy) -> Self {
+        let [outer, len, inner] = around(self.shape(), axis..axis + 1);
+        let (values, mut out) = (self.to_vec(), Vec::new());
+        for o in 0..outer {
+            for i in 0..inner {
+                let line = Vec::from_iter((0..len).map(|j| values[(o * len + j) * inner + i]));
+                out.push(pairwise(&line, combine));
+            }
+        }
+        let mut shape = Dims::from(self.shape());
+        shape[axis] = 1;
+        Self::from_vec(out, &shape[..])
+    }
+
+    /// The axes for a reduction that chooses one element, and so needs at least one.
+    #[track_caller]
+    fn axes_to_choose_along(&self, op: &str, axes: &dyn Axes) -> Reduction {
+        let (shape, axes) = (self.shape(), axes.resolve(op, self.shape()));
+        assert!(
+            axes.count(shape) > 0,
+            "{op}: shape {shape:?} has no element to choose along axes {:?}",
+            axes.axes
+        );
+        axes
     }
 
     /// The largest element, as a 0-d array. NaN wins.
@@ -56,7 +79,7 @@ impl<T: Element> Array<T> {
     #[doc(alias = "amax")]
     #[track_caller]
     pub fn max_over(&self, axes: impl Axes) -> Self {
-        self.reduce("max", axes, None, larger)
+        self.reduce(&self.axes_to_choose_along("max", &axes), T::default(), larger)
     }
 
     /// The smallest element, as a 0-d array. NaN wins.
@@ -69,42 +92,32 @@ impl<T: Element> Array<T> {
     #[doc(alias = "amin")]
     #[track_caller]
     pub fn min_over(&self, axes: impl Axes) -> Self {
-        self.reduce("min", axes, None, smaller)
+        self.reduce(&self.axes_to_choose_along("min", &axes), T::default(), smaller)
     }
 
     /// Where the first largest element is along an axis. Over several axes, the index counts
     /// through them in row-major order. NaN wins.
     #[track_caller]
     pub fn argmax(&self, axes: impl Axes) -> Array<usize> {
-        self.position_of_best("argmax", axes, |x, best| x > best)
+        self.position_of_best(&self.axes_to_choose_along("argmax", &axes), T::gt)
     }
 
     /// Where the first smallest element is; otherwise like [`argmax`](Self::argmax).
     #[track_caller]
     pub fn argmin(&self, axes: impl Axes) -> Array<usize> {
-        self.position_of_best("argmin", axes, |x, best| x < best)
+        self.position_of_best(&self.axes_to_choose_along("argmin", &axes), T::lt)
     }
 
-    #[track_caller]
-    fn position_of_best(
-        &self,
-        op: &str,
-        axes: impl Axes,
-        beats: impl Fn(T, T) -> bool,
-    ) -> Array<usize> {
-        let reduction = axes.resolve(op, self.shape());
-        let count = reduction.count(self.shape());
-        assert!(count > 0, "{}", self.no_elements(op, &reduction.axes));
-        let rows = self.permute(&reduction.reduced_last(self.ndim())[..]).contiguous();
-        let best_of = |row: &[T]| {
+    fn position_of_best(&self, axes: &Reduction, beats: impl Fn(&T, &T) -> bool) -> Array<usize> {
+        // With the reduced axes moved to the end, each contest is one row.
+        let rows = self.permute_to(&axes.reduced_last(self.ndim())).contiguous();
+        let mut winners = Vec::new();
+        for row in rows.values().chunks(axes.count(self.shape())) {
             let best =
-                || (0..count).fold(0, |best, i| if beats(row[i], row[best]) { i } else { best });
-            row.iter().position(|&x| is_nan(x)).unwrap_or_else(best)
-        };
-        Array::from_vec(
-            rows.values().chunks(count).map(best_of).collect(),
-            &reduction.out_shape(self.shape())[..],
-        )
+                (0..row.len()).fold(0, |best, i| if beats(&row[i], &row[best]) { i } else { best });
+            winners.push(row.iter().position(|&x| is_nan(x)).unwrap_or(best));
+        }
+        Array::from_vec(winners, &axes.out_shape(self.shape())[..])
     }
 }
 
@@ -125,7 +138,7 @@ impl<T: Element + Add<Output = T>> Array<T> {
     /// ```
     #[track_caller]
     pub fn sum_over(&self, axes: impl Axes) -> Self {
-        self.reduce("sum", axes, Some(T::default()), T::add)
+        self.reduce(&axes.resolve("sum", self.shape()), T::default(), T::add)
     }
 }
 
@@ -150,7 +163,7 @@ impl<T: Float> Array<T> {
     /// The products along `axes`.
     #[track_caller]
     pub fn prod_over(&self, axes: impl Axes) -> Self {
-        self.reduce("prod", axes, Some(T::ONE), <T as Mul>::mul)
+        self.reduce(&axes.resolve("prod", self.shape()), T::ONE, <T as Mul>::mul)
     }
 
     /// The variance of all elements; see [`var_over`](Self::var_over).
@@ -178,19 +191,33 @@ impl<T: Float> Array<T> {
     pub fn std_over(&self, axes: impl Axes, correction: usize) -> Self {
         self.var_over(&axes.resolve("std", self.shape()), correction).sqrt()
     }
+}
 
-    /// The running totals along `axis`.
+impl Array<bool> {
+    /// Whether every element is true.
+    pub fn all(&self) -> bool {
+        self.iter().all(|x| x)
+    }
+
+    /// Whether some element is true.
+    pub fn any(&self) -> bool {
+        self.iter().any(|x| x)
+    }
+
+    /// How many elements are true.
+    pub fn count_nonzero(&self) -> usize {
+        self.iter().filter(|&x| x).count()
+    }
+
+    /// Whether every element along `axes` is true.
     #[track_caller]
-    pub fn cumsum(&self, axis: impl Int) -> Self {
-        self.map_rows(resolve_axis("cumsum", axis, self.shape()), |row, out| {
-            // Kahan's summation: what one addition rounds away goes into the next.
-            let (mut total, mut excess) = (T::ZERO, T::ZERO);
-            for (out, &x) in out.iter_mut().zip(row) {
-                let term = x - excess;
-                *out = total + term;
-                excess = if out.is_finite() { (*out - total) - term } else { T::ZERO };
-                total = *out;
-            }
-        })
+    pub fn all_over(&self, axes: impl Axes) -> Self {
+        self.reduce(&axes.resolve("all", self.shape()), true, bool::bitand)
+    }
+
+    /// Whether some element along `axes` is true.
+    #[track_caller]
+    pub fn any_over(&self, axes: impl Axes) -> Self {
+        self.reduce(&axes.resolve("any", self.shape()), false, bool::bitor)
     }
 }

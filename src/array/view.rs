@@ -1,8 +1,10 @@
-//! Views: the same buffer under a new shape, strides or offset. No element is copied.
+//! Views: the same buffer under a new shape, strides or offset. None of these copies an element,
+//! except to reshape an array that is not contiguous.
 
-use super::args::{resolve_axes, resolve_axis, resolve_index, resolve_shape, wrap};
-use super::layout::{Layout, broadcasts_to};
-use super::{Array, Dims, Int, Ints, Span};
+use std::ops::Range;
+
+use super::args::{resolve_expand, resolve_index, resolve_new_axis, resolve_reshape};
+use super::{Array, Int, Ints, Layout, Span, resolve_axis, resolve_permutation};
 use crate::element::Element;
 
 impl<T: Element> Array<T> {
@@ -17,73 +19,48 @@ impl<T: Element> Array<T> {
     #[doc(alias = "view")]
     #[track_caller]
     pub fn reshape(&self, shape: impl Ints) -> Self {
-        let (asked, len) = (shape.ints(), self.len() as i128);
-        let mut sizes = asked.clone();
-        if let Some(unknown) = sizes.iter().position(|&size| size == -1) {
-            sizes[unknown] = 1;
-            let known = sizes.iter().fold(1i128, |product, &size| product.saturating_mul(size));
-            assert!(
-                known > 0 && !sizes.contains(&-1),
-                "reshape: cannot turn shape {:?} into {asked:?}: beside a -1, all sizes must be positive",
-                self.shape()
-            );
-            sizes[unknown] = len / known;
-        }
-        let shape = resolve_shape::<T>("reshape", &sizes);
-        assert!(
-            shape.iter().product::<usize>() == self.len(),
-            "reshape: cannot turn shape {:?} into {asked:?}: the number of elements must stay {len}",
-            self.shape()
-        );
-        if *shape == *self.shape() {
+        self.reshape_to(&resolve_reshape(&shape.ints(), self.shape()))
+    }
+
+    /// A contiguous array is its elements in order, so any shape of that length fits it.
+    pub(crate) fn reshape_to(&self, shape: &[usize]) -> Self {
+        if shape == self.shape() {
             return self.clone();
         }
         let dense = self.contiguous();
-        Self { layout: Layout { offset: dense.layout.offset, ..Layout::dense(&shape) }, ..dense }
+        Self { layout: Layout { offset: dense.layout.offset, ..Layout::dense(shape) }, ..dense }
     }
 
     /// Merges the axes from `start` to `end`, both included, into one.
     #[track_caller]
     pub fn flatten(&self, start: impl Int, end: impl Int) -> Self {
         let shape = if self.ndim() == 0 { &[1] } else { self.shape() };
-        let (start, end) =
-            (resolve_axis("flatten", start, shape), resolve_axis("flatten", end, shape));
+        let start = resolve_axis("flatten", start, shape);
+        let end = resolve_axis("flatten", end, shape);
         assert!(start <= end, "flatten: axis {start} of shape {shape:?} comes after axis {end}");
-        self.reshape(
-            [&shape[..start], &[shape[start..=end].iter().product()], &shape[end + 1..]].concat(),
-        )
+        let merged = shape[start..=end].iter().product();
+        self.reshape_to(&[&shape[..start], &[merged], &shape[end + 1..]].concat())
     }
 
     /// Reorders the axes: axis `i` of the result is axis `axes[i]` of this array.
     #[track_caller]
     pub fn permute(&self, axes: impl Ints) -> Self {
-        let (axes, shape) = (self.permutation(axes), self.shape());
-        let reorder = |values: &[usize]| axes.iter().map(|&axis| values[axis]).collect();
-        self.view(Layout {
-            shape: reorder(shape),
-            strides: reorder(self.strides()),
-            offset: self.layout.offset,
-        })
+        self.permute_to(&resolve_permutation(&axes.ints(), self.shape()))
     }
 
-    #[track_caller]
-    pub(crate) fn permutation(&self, axes: impl Ints) -> Dims {
-        let (given, shape) = (axes.ints(), self.shape());
-        assert!(
-            given.len() == shape.len(),
-            "permute: axes {given:?} must name every axis of shape {shape:?}"
-        );
-        resolve_axes("permute", &given, shape)
+    /// Each axis takes its size and its stride along with it.
+    pub(crate) fn permute_to(&self, axes: &[usize]) -> Self {
+        let shape = axes.iter().map(|&axis| self.shape()[axis]).collect();
+        let strides = axes.iter().map(|&axis| self.strides()[axis]).collect();
+        self.view(Layout { shape, strides, offset: self.layout.offset })
     }
 
     /// Swaps two axes.
     #[doc(alias = "swapaxes")]
     #[track_caller]
     pub fn transpose(&self, a: impl Int, b: impl Int) -> Self {
-        let (a, b) = (
-            resolve_axis("transpose", a, self.shape()),
-            resolve_axis("transpose", b, self.shape()),
-        );
+        let a = resolve_axis("transpose", a, self.shape());
+        let b = resolve_axis("transpose", b, self.shape());
         let mut view = self.clone();
         view.layout.shape.swap(a, b);
         view.layout.strides.swap(a, b);
@@ -102,39 +79,24 @@ impl<T: Element> Array<T> {
     #[doc(alias = "broadcast_to")]
     #[track_caller]
     pub fn expand(&self, shape: impl Ints) -> Self {
-        let mut sizes = shape.ints();
-        for (size, &own) in sizes.iter_mut().rev().zip(self.shape().iter().rev()) {
-            if *size == -1 {
-                *size = own.int();
-            }
-        }
-        let (from, shape) = (self.shape(), resolve_shape::<T>("expand", &sizes));
-        assert!(
-            broadcasts_to(from, &shape),
-            "expand: cannot broadcast shape {from:?} to {shape:?}: only an axis of size 1 can grow"
-        );
-        let strides =
-            (0..shape.len()).map(|axis| self.layout.broadcast_stride(axis, shape.len())).collect();
-        self.view(Layout { shape, strides, offset: self.layout.offset })
+        self.expand_to(&resolve_expand::<T>(&shape.ints(), self.shape()))
+    }
+
+    pub(crate) fn expand_to(&self, shape: &[usize]) -> Self {
+        let ndim = shape.len();
+        let strides = (0..ndim).map(|axis| self.layout.broadcast_stride(axis, ndim)).collect();
+        self.view(Layout { shape: shape.into(), strides, offset: self.layout.offset })
     }
 
     /// Inserts an axis of size 1, which is `axis` of the result.
     #[doc(alias = "expand_dims")]
     #[track_caller]
     pub fn unsqueeze(&self, axis: impl Int) -> Self {
-        let axis = self.new_axis("unsqueeze", axis);
+        let axis = resolve_new_axis("unsqueeze", axis, self.shape());
         let mut view = self.clone();
         view.layout.shape.insert(axis, 1);
         view.layout.strides.insert(axis, 0);
         view
-    }
-
-    #[track_caller]
-    pub(crate) fn new_axis(&self, op: &str, axis: impl Int) -> usize {
-        let Some(axis) = wrap(axis.int(), self.ndim() + 1) else {
-            panic!("{op}: a new axis {} is out of range for shape {:?}", axis.int(), self.shape())
-        };
-        axis
     }
 
     /// Removes `axis` if its size is 1, and otherwise changes nothing.
@@ -149,7 +111,7 @@ impl<T: Element> Array<T> {
     pub fn select(&self, axis: impl Int, index: impl Int) -> Self {
         let axis = resolve_axis("select", axis, self.shape());
         let index = resolve_index("select", index.int(), axis, self.shape());
-        let mut view = self.slice(axis, index..=index);
+        let mut view = self.slice_to(axis, index..index + 1, 1);
         view.layout.shape.remove(axis);
         view.layout.strides.remove(axis);
         view
@@ -166,34 +128,19 @@ impl<T: Element> Array<T> {
     #[track_caller]
     pub fn slice_step(&self, axis: impl Int, range: impl Span, step: usize) -> Self {
         let axis = resolve_axis("slice", axis, self.shape());
-        assert!(
-            step > 0,
-            "slice: the step along axis {axis} of shape {:?} must be positive",
-            self.shape()
-        );
-        let range = range.within(self.shape()[axis]);
+        self.slice_to(axis, range.within(self.shape()[axis]), step)
+    }
+
+    /// Starting later moves the offset, and a step multiplies the stride.
+    #[track_caller]
+    pub(crate) fn slice_to(&self, axis: usize, range: Range<usize>, step: usize) -> Self {
+        let shape = self.shape();
+        assert!(step > 0, "slice: the step along axis {axis} of shape {shape:?} must be positive");
         let mut view = self.clone();
         view.layout.shape[axis] = range.len().div_ceil(step);
         view.layout.offset += range.start * self.strides()[axis];
+        // A step longer than the range is never taken, and could make the stride overflow.
         view.layout.strides[axis] *= step.min(range.len().max(1));
         view
-    }
-
-    /// Cuts `axis` into pieces of `size`. The last may be shorter.
-    #[doc(alias = "chunk")]
-    #[track_caller]
-    pub fn split(&self, axis: impl Int, size: usize) -> Vec<Self> {
-        self.split_ranges(axis, size).map(|range| self.slice(axis, range)).collect()
-    }
-
-    #[track_caller]
-    pub(crate) fn split_ranges(
-        &self,
-        axis: impl Int,
-        size: usize,
-    ) -> impl Iterator<Item = std::ops::Range<usize>> {
-        let len = self.shape()[resolve_axis("split", axis, self.shape())];
-        assert!(size > 0, "split: cannot cut shape {:?} into pieces of size 0", self.shape());
-        (0..len.max(1)).step_by(size).map(move |start| start..start.saturating_add(size))
     }
 }

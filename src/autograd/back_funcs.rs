@@ -4,12 +4,17 @@
 //! and no dependable identity for functions, so each op brings its own row of that table.
 
 use std::marker::PhantomData;
+use std::sync::Arc;
 
 use super::{Role, Tensor};
 use crate::array::Array;
+use crate::float::Float;
 
 /// A backward function: from `(grad_out, out, args)`, the gradient of one argument.
 pub type BackFn<T> = dyn Fn(&Array<T>, &Array<T>, &[&Array<T>]) -> Array<T> + Send + Sync;
+
+/// A backward function of `(total, grad_out)`, which adds the gradient to a total in place.
+pub type AddBack<G> = dyn Fn(&mut G, &G) + Send + Sync;
 
 /// The backward function for each argument position of one op.
 ///
@@ -25,6 +30,8 @@ pub type BackFn<T> = dyn Fn(&Array<T>, &Array<T>, &[&Array<T>]) -> Array<T> + Se
 #[doc(alias = "BACK_FUNCS", alias = "BackwardFuncLookup")]
 pub struct BackFuncs<T = f32, Args = ()> {
     by_position: Vec<Option<Box<BackFn<T>>>>,
+    /// See [`partial`](Self::partial).
+    pub(super) add_back: Option<Arc<AddBack<Array<T>>>>,
     pub(super) differentiable: bool,
     pub(super) role: Role,
     covers: PhantomData<Args>,
@@ -35,6 +42,7 @@ impl<T, Args> BackFuncs<T, Args> {
     pub fn new() -> Self {
         Self {
             by_position: Vec::new(),
+            add_back: None,
             differentiable: true,
             role: Role::Ordinary,
             covers: PhantomData,
@@ -71,12 +79,8 @@ impl<T, Args> BackFuncs<T, Args> {
     }
 
     pub(super) fn for_any_args(self) -> BackFuncs<T> {
-        BackFuncs {
-            by_position: self.by_position,
-            differentiable: self.differentiable,
-            role: self.role,
-            covers: PhantomData,
-        }
+        let Self { by_position, add_back, differentiable, role, .. } = self;
+        BackFuncs { by_position, add_back, differentiable, role, covers: PhantomData }
     }
 }
 
@@ -87,6 +91,24 @@ impl<T> BackFuncs<T, [&Tensor<T>; 1]> {
     ) -> Self {
         let mut table = Self::new();
         table.add(0, move |grad_out, out, args| back(grad_out, out, args[0]));
+        table
+    }
+
+    /// For an op that uses only a part of its one argument, such as a row. `add_back` adds
+    /// `grad_out` to that part of a total; the whole gradient is that, added to zeros.
+    pub(crate) fn partial(
+        add_back: impl Fn(&mut Array<T>, &Array<T>) + Send + Sync + 'static,
+    ) -> Self
+    where
+        T: Float,
+    {
+        let add_back: Arc<AddBack<Array<T>>> = Arc::new(add_back);
+        let mut table = Self { add_back: Some(add_back.clone()), ..Self::new() };
+        table.add(0, move |grad_out, _, args| {
+            let mut grad = args[0].zeros_like();
+            add_back(&mut grad, grad_out);
+            grad
+        });
         table
     }
 }

@@ -1,9 +1,10 @@
 //! Step 8: the backward pass.
 
-use super::{Event, Recipe, Tensor, notify};
+use super::Tensor;
+use super::pending::{Gradient, Pending};
 use crate::array::Array;
+use crate::fast::AddressSet; // A `HashSet` of ids.
 use crate::float::Float;
-use crate::kernel::{AddressMap, AddressSet};
 
 /// `end_node` and every tensor behind it that needs a gradient: each once, and each after all of
 /// its parents.
@@ -23,14 +24,32 @@ pub fn topological_sort<T: Float>(end_node: &Tensor<T>) -> Vec<&Tensor<T>> {
             Visit::Enter if entered.insert(tensor.id()) => {
                 // The parents go on top, so they are all in the order before we come to leave.
                 stack.push((Visit::Leave, tensor));
-                let parents = tensor.recipe().into_iter().flat_map(Recipe::parents);
-                stack.extend(parents.map(|(_, parent)| (Visit::Enter, parent)));
+                stack.extend(tensor.parents().map(|(_, parent)| (Visit::Enter, parent)));
             }
             Visit::Enter => {}
             Visit::Leave => order.push(tensor),
         }
     }
     order
+}
+
+/// The chain rule, from `end_node` back to the leaves. Each tensor's finished gradient goes to
+/// `sink`. Read `G` as `Array`.
+#[track_caller]
+pub fn walk_back<T: Float, G: Gradient<T>>(
+    end_node: &Tensor<T>,
+    end_grad: G,
+    sink: &mut dyn FnMut(&Tensor<T>, &G),
+) {
+    let mut pending = Pending::new(end_node, end_grad);
+    // In this order, all the users of a tensor come before it, so its gradient is complete.
+    for tensor in topological_sort(end_node).into_iter().rev() {
+        let grad_out = pending.take(tensor);
+        sink(tensor, &grad_out);
+        for (position, parent) in tensor.parents() {
+            pending.add(position, parent, grad_out.back_through(tensor, position));
+        }
+    }
 }
 
 /// Sends `end_grad`, the gradient of `end_node`, back through the graph, and adds what arrives at
@@ -42,29 +61,11 @@ pub fn topological_sort<T: Float>(end_node: &Tensor<T>) -> Vec<&Tensor<T>> {
 #[track_caller]
 pub fn backprop<T: Float>(end_node: &Tensor<T>, end_grad: Array<T>) {
     end_node.checked_node("backward", &end_grad);
-    // The gradient so far of each tensor that we have reached but not yet passed.
-    let mut pending = AddressMap::default();
-    pending.insert(end_node.id(), end_grad);
-
-    // In this order, all the users of a tensor come before it, so its gradient is complete.
-    for tensor in topological_sort(end_node).into_iter().rev() {
-        let grad_out = pending.remove(&tensor.id()).expect("a user of this tensor came first");
-        notify(|| Event::Backward { tensor: tensor.clone(), grad_out: grad_out.clone() });
+    walk_back(end_node, end_grad, &mut |tensor, grad| {
         if tensor.keeps_grad() {
-            tensor.accumulate_grad(grad_out.clone());
+            tensor.accumulate_grad(grad.clone());
         }
-        let Some(recipe) = tensor.recipe() else { continue };
-        for (position, parent) in recipe.parents() {
-            let mut grad = recipe.grad_of(position, &grad_out, tensor.array());
-            notify(|| Event::ToParent { position, parent: parent.clone(), grad: grad.clone() });
-            // A tensor that was used twice affects the end by two paths, and the effects add.
-            if let Some(earlier) = pending.remove(&parent.id()) {
-                grad = earlier + grad;
-                notify(|| Event::PathsMeet { parent: parent.clone(), total: grad.clone() });
-            }
-            pending.insert(parent.id(), grad);
-        }
-    }
+    });
 }
 
 impl<T: Float> Tensor<T> {

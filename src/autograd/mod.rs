@@ -15,16 +15,20 @@
 
 mod back_funcs;
 mod backprop;
+mod guard_line;
 mod no_grad;
 mod observe;
+mod pending;
 mod recipe;
 mod tensor;
 mod wrap;
 
 pub use back_funcs::{BackFn, BackFuncs};
+pub(crate) use backprop::walk_back;
 pub use backprop::{backprop, topological_sort};
+pub(crate) use guard_line::GuardLine;
 pub use no_grad::{NoGrad, is_grad_enabled, no_grad};
-pub(crate) use no_grad::{TURNED_OFF_AT, with_grad};
+pub(crate) use no_grad::{guards, with_grad};
 pub use observe::{Event, Observer, observe};
 pub(crate) use observe::{Role, notify};
 pub use recipe::{Kwargs, Recipe};

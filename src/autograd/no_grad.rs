@@ -1,19 +1,22 @@
 //! Step 11: turning the recording off, for work that needs no gradients.
 
 use std::cell::Cell;
-use std::marker::PhantomData;
-use std::panic::Location;
+
+use super::guard_line::GuardLine;
 
 thread_local! {
     /// How many guards are alive on this thread. With a count and not a flag, they may end in any order.
     static GUARDS: Cell<usize> = const { Cell::new(0) };
-    /// The line that last turned the recording off. Only diagnoses read it.
-    pub static TURNED_OFF_AT: Cell<Option<&'static Location<'static>>> = const { Cell::new(None) };
 }
 
 /// Whether ops on this thread record their recipes.
 pub fn is_grad_enabled() -> bool {
     GUARDS.get() == 0
+}
+
+/// How many guards are in force on this thread.
+pub fn guards() -> usize {
+    GUARDS.get()
 }
 
 /// While one of these lives, every op on this thread gives a constant. Guards may nest.
@@ -30,7 +33,7 @@ pub fn is_grad_enabled() -> bool {
 #[derive(Debug)]
 #[must_use = "recording resumes as soon as the guard is dropped"]
 pub struct NoGrad {
-    stays_on_its_thread: PhantomData<*const ()>,
+    _line: GuardLine,
 }
 
 impl NoGrad {
@@ -38,11 +41,8 @@ impl NoGrad {
     #[allow(clippy::new_without_default)] // A default should have no side effect.
     #[track_caller]
     pub fn new() -> Self {
-        if is_grad_enabled() {
-            TURNED_OFF_AT.set(Some(Location::caller()));
-        }
         GUARDS.set(GUARDS.get() + 1);
-        Self { stays_on_its_thread: PhantomData }
+        Self { _line: GuardLine::here() }
     }
 }
 
@@ -61,13 +61,12 @@ pub fn no_grad<R>(work: impl FnOnce() -> R) -> R {
 
 /// Runs `work` with recording on, for tools that need a graph whatever their caller has set.
 pub fn with_grad<R>(work: impl FnOnce() -> R) -> R {
-    struct Restore(usize, Option<&'static Location<'static>>);
+    struct Restore(usize);
     impl Drop for Restore {
         fn drop(&mut self) {
             GUARDS.set(GUARDS.get() + self.0);
-            TURNED_OFF_AT.set(self.1);
         }
     }
-    let _restore = Restore(GUARDS.take(), TURNED_OFF_AT.get());
+    let _restore = Restore(GUARDS.take());
     work()
 }

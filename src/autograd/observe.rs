@@ -122,15 +122,29 @@ impl Drop for Observer {
     }
 }
 
+pub fn is_observed() -> bool {
+    OBSERVED.get()
+}
+
 /// Tells the hooks of an event. With no hooks, the event is never built.
-#[inline]
 pub fn notify<T: Float>(event: impl FnOnce() -> Event<T>) {
-    if OBSERVED.get() {
+    if is_observed() {
         tell_hooks(&event());
     }
 }
 
-#[cold]
+/// Tells the hooks that an op ran at the caller's line.
+#[track_caller]
+pub fn notify_forward<T: Float>(
+    func: &'static str,
+    role: Role,
+    args: &[&Tensor<T>],
+    out: &Tensor<T>,
+) {
+    let (location, args) = (Location::caller(), args.iter().map(|&arg| arg.clone()));
+    notify(|| Event::Forward { func, args: args.collect(), out: out.clone(), location, role });
+}
+
 fn tell_hooks<T: Float>(event: &Event<T>) {
     for hook in HOOKS.with_borrow(Vec::clone) {
         // A hook that is borrowed is running now, and caused this event itself.

@@ -131,6 +131,11 @@ impl<T: Float> Tensor<T> {
         node
     }
 
+    /// The arguments in this tensor's recipe that need a gradient, with their positions.
+    pub(crate) fn parents(&self) -> impl Iterator<Item = (usize, &Self)> {
+        self.recipe().into_iter().flat_map(Recipe::parents)
+    }
+
     /// The only element.
     #[track_caller]
     pub fn item(&self) -> T {

@@ -1,12 +1,11 @@
 //! Step 7: the one wrapper that makes an array function into a tensor function.
 
-use std::panic::Location;
-
-use super::{BackFuncs, Event, Kwargs, Recipe, Role, Tensor, is_grad_enabled, notify};
+use super::observe::notify_forward;
+use super::{BackFuncs, Kwargs, Recipe, Tensor, is_grad_enabled};
 use crate::array::Array;
 use crate::float::Float;
 
-/// Boxes `out`, which the array function `func` computed from `args`, as a tensor. If a gradient
+/// Makes a tensor of `out`, which the array function `func` computed from `args`. If a gradient
 /// could flow through it, the tensor gets a [`Recipe`]; otherwise it is a constant.
 ///
 /// Every built-in op goes through here, and so can yours. Mark it `#[track_caller]`, so that the
@@ -36,17 +35,15 @@ pub fn wrap_forward_fn<'a, T: Float, Args: AsRef<[&'a Tensor<T>]>>(
     out: Array<T>,
     back_funcs: BackFuncs<T, Args>,
 ) -> Tensor<T> {
-    let (args, location, role) = (args.as_ref(), Location::caller(), back_funcs.role);
-    let out = box_result(func, args, kwargs, out, back_funcs.for_any_args());
-    notify(|| {
-        let args = args.iter().map(|&arg| arg.clone()).collect();
-        Event::Forward { func, args, out: out.clone(), location, role }
-    });
+    let role = back_funcs.role;
+    let out = record_if_needed(func, args.as_ref(), kwargs, out, back_funcs.for_any_args());
+    notify_forward(func, role, args.as_ref(), &out);
     out
 }
 
+/// `out` with a recipe, or as a constant if no gradient will ever be asked of it.
 #[track_caller]
-fn box_result<T: Float>(
+fn record_if_needed<T: Float>(
     func: &'static str,
     args: &[&Tensor<T>],
     kwargs: Kwargs,
@@ -85,14 +82,5 @@ impl<T: Float> Tensor<T> {
         back1: impl Fn(&Array<T>, &Array<T>, &Array<T>, &Array<T>) -> Array<T> + Send + Sync + 'static,
     ) -> Self {
         wrap_forward_fn(func, [x, y], &[], out, BackFuncs::binary(back0, back1))
-    }
-
-    /// The same values as a constant: no gradient flows back through the result.
-    #[track_caller]
-    pub fn detach(&self) -> Self {
-        // A constant has no forward-mode derivative either, and a cast drops that.
-        let values = if T::IS_DUAL { self.array().cast() } else { self.array().clone() };
-        let back = BackFuncs::not_differentiable().with_role(Role::Detach);
-        wrap_forward_fn("detach", [self], &[], values, back)
     }
 }

@@ -5,9 +5,7 @@ use std::fmt;
 use std::panic::Location;
 
 use super::record::{Key, record};
-use crate::autograd::{
-    Event, Recipe, Role, TURNED_OFF_AT, Tensor, is_grad_enabled, topological_sort,
-};
+use crate::autograd::{Event, GuardLine, Recipe, Role, Tensor, guards, topological_sort};
 use crate::escape::printable;
 use crate::float::Float;
 use crate::nn::{Parameter, Parameters};
@@ -100,7 +98,7 @@ impl<T> fmt::Display for Call<T> {
 pub fn record_calls<T: Float, R>(work: impl FnOnce() -> R) -> (R, Vec<Call<T>>) {
     let note = |event: &Event<T>| {
         let Event::Forward { func, args, out, location, role } = event.clone() else { return None };
-        let guard = TURNED_OFF_AT.get().filter(|_| !is_grad_enabled());
+        let guard = GuardLine::outermost_of(guards());
         Some(Call { func, args, out, location, role, guard })
     };
     record(note, work)

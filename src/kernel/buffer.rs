@@ -42,13 +42,20 @@ impl<T: Plain> Buffer<T> {
         Self(Storage::One([value]))
     }
 
+    /// `len` values from `next`, in order.
+    pub fn from_fn(len: usize, next: impl FnMut() -> T) -> Self {
+        let mut buffer = Self::stale(len);
+        buffer.fill_with(next);
+        buffer
+    }
+
     /// `len` values, valid but arbitrary: the caller overwrites them all.
     #[inline(never)]
     pub fn stale(len: usize) -> Self {
         if len == 1 {
             return Self::one(T::default());
         }
-        if len.saturating_mul(size_of::<T>()) < SMALLEST_RECYCLED {
+        if len.saturating_mul(size_of::<T>()) < SMALLEST_RECYCLED || !super::enabled() {
             return vec![T::default(); len].into();
         }
         // Round up by at most a sixteenth, so that similar sizes share buffers, and leave room

@@ -61,19 +61,12 @@ pub fn for_each<I: Send>(work: usize, items: impl Iterator<Item = I>, task: impl
 }
 
 /// Calls `change(start, piece)` on pieces that cover `values`; `start` is where the piece begins.
-#[inline]
-pub fn modify<T: Plain>(values: &mut [T], change: impl Fn(usize, &mut [T]) + Sync) {
-    in_pieces(values, PIECE, values.len(), &|start, piece| {
-        vectorized(
-            #[inline(always)]
-            || change(start, piece),
-        )
-    });
+pub fn modify<T: Plain>(values: &mut [T], change: &PieceTask<T>) {
+    in_pieces(values, PIECE, values.len(), change);
 }
 
 /// A buffer of `len` values. `write(start, piece)` must set every value of each piece.
-#[inline]
-pub fn fill<T: Plain>(len: usize, write: impl Fn(usize, &mut [T]) + Sync) -> Buffer<T> {
+pub fn fill<T: Plain>(len: usize, write: &PieceTask<T>) -> Buffer<T> {
     let mut out = Buffer::stale(len);
     modify(&mut out, write);
     out
@@ -152,7 +145,7 @@ mod tests {
     fn pieces_know_where_they_start() {
         for len in LENGTHS {
             let out =
-                fill(len, |start, piece| piece.iter_mut().zip(start..).for_each(|(x, i)| *x = i));
+                fill(len, &|start, piece| piece.iter_mut().zip(start..).for_each(|(x, i)| *x = i));
             assert!(out.iter().copied().eq(0..len));
             let rows = fill_rows([len, 3], 3, |index, row| row.fill(index));
             assert!(rows.iter().copied().eq((0..3 * len).map(|i| i / 3)));

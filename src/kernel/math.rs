@@ -1,7 +1,5 @@
-//! `exp` and `tanh` for f32, without calls or branches, so that a loop over them vectorises.
-//!
-//! Each comes in two forms. The one for a slice uses fused multiply-adds where the processor has
-//! them, which doubles its speed. The one for a single number cannot know, and does without.
+//! `exp`, `tanh` and `sigmoid` for f32, without calls or branches, so that a loop over them
+//! vectorises. They use fused multiply-adds where the processor has them, which doubles their speed.
 
 use std::f32::consts::LOG2_E;
 
@@ -18,24 +16,22 @@ const ROUNDER: f32 = (3 << 22) as f32;
 /// `f32::mul_add` is a slow call into the C library.
 const ALWAYS_FUSED: bool = cfg!(any(target_arch = "aarch64", target_feature = "fma"));
 
-#[inline(always)]
-pub fn exp(x: f32) -> f32 {
-    Math::<ALWAYS_FUSED>::exp(x)
-}
-
-#[inline(always)]
-pub fn tanh(x: f32) -> f32 {
-    Math::<ALWAYS_FUSED>::tanh(x)
-}
+type Fused = Math<true>;
+type Baseline = Math<ALWAYS_FUSED>;
 
 /// Sets `out[i]` to `exp(values[i] - shift)`.
 pub fn exp_into(values: &[f32], shift: f32, out: &mut [f32]) {
-    each(values, out, move |x| Math::<true>::exp(x - shift), move |x| exp(x - shift));
+    each(values, out, move |x| Fused::exp(x - shift), move |x| Baseline::exp(x - shift));
 }
 
 /// Sets `out[i]` to `tanh(values[i])`.
 pub fn tanh_into(values: &[f32], out: &mut [f32]) {
-    each(values, out, Math::<true>::tanh, tanh);
+    each(values, out, Fused::tanh, Baseline::tanh);
+}
+
+/// Sets `out[i]` to `sigmoid(values[i])`.
+pub fn sigmoid_into(values: &[f32], out: &mut [f32]) {
+    each(values, out, Fused::sigmoid, Baseline::sigmoid);
 }
 
 #[inline(always)]
@@ -85,6 +81,12 @@ impl<const FUSED: bool> Math<FUSED> {
         // At both ends of the range 2ⁿ is no normal float, but its two halves are.
         let (half, other_half) = (two_to_the(n >> 1), two_to_the(n - (n >> 1)));
         if vanishes { 0.0 } else { Self::mul_add(series, half, half) * other_half }
+    }
+
+    #[inline(always)]
+    fn sigmoid(x: f32) -> f32 {
+        let small = Self::exp(-x.abs());
+        (if x < 0.0 { small } else { 1.0 }) / (1.0 + small)
     }
 
     /// tanh x = m / (m + 2) with m = e²ˣ − 1, found without subtracting two numbers near 1.
@@ -140,8 +142,9 @@ mod tests {
     }
 
     fn assert_accurate(step: usize) {
-        let exp = worst_ulps(exp, |values, out| exp_into(values, 0.0, out), f64::exp, step);
-        let tanh = worst_ulps(tanh, tanh_into, f64::tanh, step);
+        let exp =
+            worst_ulps(Baseline::exp, |values, out| exp_into(values, 0.0, out), f64::exp, step);
+        let tanh = worst_ulps(Baseline::tanh, tanh_into, f64::tanh, step);
         println!("worst error: exp {exp} ULP, tanh {tanh} ULP");
         assert!(exp <= 1 && tanh <= 2);
     }

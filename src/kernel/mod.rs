@@ -21,7 +21,7 @@ pub use address_map::{AddressMap, AddressSet};
 pub use buffer::Buffer;
 pub use fold::{fold, fold_row};
 pub use loops::{fill, fill_rows, for_each, modify, update, vectorized};
-pub use settings::{simd_name, thread_count};
+pub use settings::{enabled, simd_name, thread_count};
 pub use small_vec::SmallVec;
 pub use transpose::transpose;
 pub use window::Window;
@@ -29,3 +29,9 @@ pub use window::Window;
 /// What the kernels ask of any value that they move about.
 pub trait Plain: Copy + Default + Send + Sync + 'static {}
 impl<T: Copy + Default + Send + Sync + 'static> Plain for T {}
+
+/// Whether the last element of a matrix that is not empty lies within `len` values.
+fn fits(shape: [usize; 2], strides: [usize; 2], len: usize) -> bool {
+    let reach = |axis: usize| (shape[axis] - 1).saturating_mul(strides[axis]);
+    reach(0).saturating_add(reach(1)) < len
+}

@@ -1,4 +1,4 @@
-//! Which instructions and how many threads to use: detected once, unless the environment says.
+//! Whether to use the kernels, with which instructions and how many threads: decided once.
 
 use std::io::Write;
 use std::sync::LazyLock;
@@ -29,6 +29,14 @@ impl Simd {
     }
 }
 
+/// Whether the tuned code may run at all. With `NDGRAD_KERNELS=off`, only the plain code does.
+#[inline]
+pub fn enabled() -> bool {
+    static ENABLED: LazyLock<bool> =
+        LazyLock::new(|| setting("NDGRAD_KERNELS", true, "on", parse_switch));
+    *ENABLED
+}
+
 /// The instructions in use. The processor always supports them: `unsafe` code relies on that.
 #[inline]
 pub fn simd() -> Simd {
@@ -39,25 +47,27 @@ pub fn simd() -> Simd {
     *SIMD
 }
 
-/// The vector instructions in use: `"avx512"`, `"avx2"` or `"portable"`.
+/// The vector instructions in use: `"avx512"`, `"avx2"` or `"portable"`; or `"none"`, if
+/// `NDGRAD_KERNELS=off` has put the library on its plain code.
 ///
 /// The default is the widest that the processor has. The environment variable `NDGRAD_SIMD`
 /// picks another; a bad or unsupported value is reported on standard error and ignored.
 pub fn simd_name() -> &'static str {
-    simd().name()
+    if enabled() { simd().name() } else { "none" }
 }
 
 /// How many threads share a large operation, the caller's included. Results do not depend on it.
 ///
 /// The default is one for each core. The environment variable `NDGRAD_THREADS` picks another
 /// number, from 1 to 1024; a bad value is reported on standard error and ignored.
+/// With `NDGRAD_KERNELS=off` there is one.
 #[inline]
 pub fn thread_count() -> usize {
     static THREADS: LazyLock<usize> = LazyLock::new(|| {
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
         setting("NDGRAD_THREADS", cores, &cores.to_string(), parse_threads)
     });
-    *THREADS
+    if enabled() { *THREADS } else { 1 }
 }
 
 fn setting<T>(
@@ -75,6 +85,14 @@ fn setting<T>(
         let _ = writeln!(std::io::stderr(), "{warning}");
         default
     })
+}
+
+fn parse_switch(text: &str) -> Result<bool, String> {
+    match text.to_ascii_lowercase().as_str() {
+        "on" => Ok(true),
+        "off" => Ok(false),
+        _ => Err("is neither on nor off".into()),
+    }
 }
 
 fn parse_simd(text: &str, widest: Simd) -> Result<Simd, String> {

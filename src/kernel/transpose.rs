@@ -1,7 +1,7 @@
 //! Transposing by small squares, so that both the reads and the writes use whole cache lines.
 
 use super::loops::in_pieces;
-use super::{Buffer, Plain};
+use super::{Buffer, Plain, fits};
 
 const SQUARE: usize = 8;
 /// The side of a block, and how many rows of the result one task writes.
@@ -39,13 +39,13 @@ pub(super) fn transpose_into<T: Plain>(
     if rows == 0 || columns == 0 {
         return;
     }
-    assert!(super::matmul::fits([columns, rows], [stride, 1], source.len()));
-    assert!(super::matmul::fits([rows, columns], [out_stride, 1], out.len()));
+    assert!(fits([columns, rows], [stride, 1], source.len()));
+    assert!(fits([rows, columns], [out_stride, 1], out.len()));
     #[cfg(target_arch = "x86_64")]
     if std::any::TypeId::of::<T>() == std::any::TypeId::of::<f32>()
         && rows >= 4
         && out_stride >= SQUARE
-        && super::matmul::fits([rows, SQUARE], [out_stride, 1], out.len())
+        && fits([rows, SQUARE], [out_stride, 1], out.len())
         && super::settings::simd() >= super::settings::Simd::Avx2
     {
         let (source, out) = (source.as_ptr().cast(), out.as_mut_ptr().cast());

@@ -4,7 +4,7 @@
 
 use super::common::*;
 use super::{avg_pool2d, conv2d, init, max_pool2d};
-use crate::ops::conv::pair;
+use crate::array::pair;
 
 /// [`conv2d`] as a layer.
 ///

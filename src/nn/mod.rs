@@ -35,8 +35,9 @@ pub use parameters::Parameters;
 pub use sequential::Sequential;
 
 pub use crate::ops::conv::conv2d;
-pub use crate::ops::loss::{bce_with_logits, cross_entropy, mse_loss};
-pub use crate::ops::matmul::linear;
+pub use crate::ops::cross_entropy::cross_entropy;
+pub use crate::ops::linear::linear;
+pub use crate::ops::loss::{bce_with_logits, mse_loss};
 pub use crate::ops::pool::{avg_pool2d, max_pool2d};
 
 /// What every layer needs.

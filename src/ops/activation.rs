@@ -23,13 +23,8 @@ impl<T: Float> Tensor<T> {
         let back = BackFuncs::unary(move |grad_out, _, x| {
             leaky_relu_back(grad_out, x, T::from_f64(slope))
         });
-        wrap_forward_fn(
-            "leaky_relu",
-            [self],
-            &[("slope", &slope)],
-            self.array().leaky_relu(slope),
-            back,
-        )
+        let out = self.array().leaky_relu(slope);
+        wrap_forward_fn("leaky_relu", [self], &[("slope", &slope)], out, back)
     }
 }
 

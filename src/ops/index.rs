@@ -2,7 +2,6 @@
 
 use super::common::*;
 use crate::array::{Index, Indices, Picks, resolve_axis};
-use crate::autograd::Kwargs;
 
 impl<T: Float> Tensor<T> {
     /// Python's `x[i, j, …]`; see [`Array::getitem`].
@@ -16,7 +15,7 @@ impl<T: Float> Tensor<T> {
     #[doc(alias = "index")]
     #[track_caller]
     pub fn getitem(&self, indices: impl Indices) -> Self {
-        self.pick("getitem", &[], Picks::getitem(self.shape(), indices))
+        self.pick("getitem", &[], Picks::getitem(self.shape(), &indices.each()))
     }
 
     /// One element, as a plain number, given an index for every axis.
@@ -29,19 +28,23 @@ impl<T: Float> Tensor<T> {
     #[doc(alias = "index_select")]
     #[track_caller]
     pub fn take(&self, axis: impl Int, index: impl Index) -> Self {
-        self.pick("take", &[("axis", &axis.int())], Picks::take(self.shape(), axis, index))
+        self.pick("take", &[("axis", &axis.int())], Picks::take(self.shape(), axis.int(), &index))
     }
 
     /// One element for each in `index`. For `axis` 1, `out[i, j] = self[i, index[i, j]]`.
     #[track_caller]
     pub fn gather(&self, axis: impl Int, index: &Array<usize>) -> Self {
-        self.pick("gather", &[("axis", &axis.int())], Picks::gather(self.shape(), axis, index))
+        self.pick(
+            "gather",
+            &[("axis", &axis.int())],
+            Picks::gather(self.shape(), axis.int(), index),
+        )
     }
 
     #[track_caller]
     fn pick(&self, func: &'static str, kwargs: Kwargs, picks: Picks) -> Self {
         let out = self.array().pick(&picks);
-        let back = BackFuncs::unary(move |grad_out, _, x| getitem_back(grad_out, x, &picks));
+        let back = BackFuncs::partial(move |grad, grad_out| getitem_back(grad, grad_out, &picks));
         wrap_forward_fn(func, [self], kwargs, out, back)
     }
 
@@ -54,13 +57,11 @@ impl<T: Float> Tensor<T> {
     }
 }
 
-/// Each gradient goes back to the element that was picked. One that was picked twice was used
-/// twice, so the gradients must add, not overwrite.
-fn getitem_back<T: Float>(grad_out: &Array<T>, x: &Array<T>, picks: &Picks) -> Array<T> {
-    let (mut grad, grad_out) = (x.zeros_like(), grad_out.contiguous());
+/// Each gradient goes back to the element of `grad` that was picked. One that was picked twice was
+/// used twice, so the gradients must add, not overwrite.
+fn getitem_back<T: Float>(grad: &mut Array<T>, grad_out: &Array<T>, picks: &Picks) {
     let totals = grad.as_mut_slice();
-    for (position, &incoming) in picks.positions().zip(grad_out.values()) {
+    for (position, incoming) in picks.positions().zip(grad_out.to_vec()) {
         totals[position] = totals[position] + incoming;
     }
-    grad
 }

@@ -1,7 +1,7 @@
 //! Elementwise maths. Each backward function multiplies `grad_out` by the slope at each element.
 
 use super::common::*;
-use crate::float::{pow_slope0, pow_slope1, sign};
+use crate::float::sign;
 
 impl<T: Float> Tensor<T> {
     /// The natural logarithm of each element.
@@ -35,19 +35,6 @@ impl<T: Float> Tensor<T> {
 /// d/dx eˣ = eˣ, which the forward pass has already computed.
 fn exp_back<T: Float>(grad_out: &Array<T>, out: &Array<T>, _x: &Array<T>) -> Array<T> {
     grad_out * out
-}
-
-impl<T: Float> Tensor<T> {
-    /// The square root of each element.
-    #[track_caller]
-    pub fn sqrt(&self) -> Self {
-        Self::unary("sqrt", self, self.array().sqrt(), sqrt_back)
-    }
-}
-
-/// d/dx √x = 1 / (2√x).
-fn sqrt_back<T: Float>(grad_out: &Array<T>, out: &Array<T>, _x: &Array<T>) -> Array<T> {
-    grad_out.zip(out, |grad, root| grad / (root + root))
 }
 
 impl<T: Float> Tensor<T> {
@@ -87,60 +74,4 @@ impl<T: Float> Tensor<T> {
 /// d/dx cos x = −sin x.
 fn cos_back<T: Float>(grad_out: &Array<T>, _out: &Array<T>, x: &Array<T>) -> Array<T> {
     -x.sin() * grad_out
-}
-
-impl<T: Float> Tensor<T> {
-    /// Each element to the power of a constant.
-    #[track_caller]
-    pub fn powf(&self, exponent: f64) -> Self {
-        let back = BackFuncs::unary(move |grad_out, _, x| powf_back(grad_out, x, exponent));
-        wrap_forward_fn(
-            "powf",
-            [self],
-            &[("exponent", &exponent)],
-            self.array().powf(exponent),
-            back,
-        )
-    }
-}
-
-/// d/dx xⁿ = n·xⁿ⁻¹. For n = 0 that would be 0·∞ at x = 0, but x⁰ is constant.
-fn powf_back<T: Float>(grad_out: &Array<T>, x: &Array<T>, exponent: f64) -> Array<T> {
-    if exponent == 0.0 { x.zeros_like() } else { x.powf(exponent - 1.0) * exponent * grad_out }
-}
-
-impl<T: Float> Tensor<T> {
-    /// Each element to the power of its partner in `exponent`, with broadcasting.
-    #[track_caller]
-    pub fn pow(&self, exponent: impl Operand<Self>) -> Self {
-        let exponent = exponent.operand();
-        Self::binary(
-            "pow",
-            self,
-            &exponent,
-            self.array().pow(exponent.array()),
-            pow_back0,
-            pow_back1,
-        )
-    }
-}
-
-/// ∂/∂x xʸ = y·xʸ⁻¹.
-fn pow_back0<T: Float>(
-    grad_out: &Array<T>,
-    _out: &Array<T>,
-    x: &Array<T>,
-    y: &Array<T>,
-) -> Array<T> {
-    unbroadcast(&(x.zip(y, pow_slope0) * grad_out), x.shape())
-}
-
-/// ∂/∂y xʸ = xʸ·ln x.
-fn pow_back1<T: Float>(
-    grad_out: &Array<T>,
-    _out: &Array<T>,
-    x: &Array<T>,
-    y: &Array<T>,
-) -> Array<T> {
-    unbroadcast(&(x.zip(y, pow_slope1) * grad_out), y.shape())
 }

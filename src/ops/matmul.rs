@@ -1,8 +1,6 @@
-//! The matrix product, and the linear layer's function.
+//! The matrix product.
 
 use super::common::*;
-use crate::array::best_multiply;
-use crate::kernel::matmul::Onto;
 
 impl<T: Float> Tensor<T> {
     /// The matrix product, for vectors, matrices and broadcast batches; see [`Array::matmul`].
@@ -10,14 +8,8 @@ impl<T: Float> Tensor<T> {
     #[track_caller]
     pub fn matmul(&self, other: impl Operand<Self>) -> Self {
         let other = other.operand();
-        Self::binary(
-            "matmul",
-            self,
-            &other,
-            self.array().matmul(other.array()),
-            matmul_back0,
-            matmul_back1,
-        )
+        let out = self.array().matmul(other.array());
+        Self::binary("matmul", self, &other, out, matmul_back0, matmul_back1)
     }
 }
 
@@ -56,44 +48,6 @@ fn as_matrices<T: Float>(grad_out: &Array<T>, x: &Array<T>, y: &Array<T>) -> [Ar
 }
 
 /// Merges all axes but the last.
-fn as_rows<T: Float>(x: &Array<T>) -> Array<T> {
+pub(super) fn as_rows<T: Float>(x: &Array<T>) -> Array<T> {
     if x.ndim() == 1 { x.unsqueeze(0) } else { x.flatten(0, -2) }
-}
-
-/// `x · weightᵀ + bias`, for `x` of shape `[…, inputs]` and `weight` of shape `[outputs, inputs]`.
-///
-/// It is one op, so that the product can start from the bias and save a pass over the result.
-#[track_caller]
-pub fn linear<T: Float>(x: &Tensor<T>, weight: &Tensor<T>, bias: Option<&Tensor<T>>) -> Tensor<T> {
-    assert!(
-        weight.ndim() == 2 && x.shape().last() == weight.shape().last(),
-        "linear: input shape {:?} does not fit weight shape {:?}: they must be […, inputs] and [outputs, inputs]",
-        x.shape(),
-        weight.shape()
-    );
-    let bias_row = checked_bias("linear", bias, weight);
-    let onto = bias_row.as_ref().map_or(Onto::Zero, |row| Onto::Row(row.values()));
-    let out = x.array().matmul_with(&weight.array().t(), onto, best_multiply());
-
-    let mut back = BackFuncs::new();
-    back.add(0, |grad_out, _, args| grad_out.matmul(args[1]));
-    back.add(1, |grad_out, _, args| as_rows(grad_out).t().matmul(&as_rows(args[0])));
-    back.add(2, |grad_out, _, args| unbroadcast(grad_out, args[2].shape()));
-    wrap_forward_fn("linear", Vec::from_iter([x, weight].into_iter().chain(bias)), &[], out, back)
-}
-
-/// The values of a bias, which must hold one for each row or filter of `weight`.
-#[track_caller]
-pub(super) fn checked_bias<T: Float>(
-    op: &str,
-    bias: Option<&Tensor<T>>,
-    weight: &Tensor<T>,
-) -> Option<Array<T>> {
-    let (got, want) = (bias?.shape(), &weight.shape()[..1]);
-    assert!(
-        got == want,
-        "{op}: weight shape {:?} needs a bias of shape {want:?}, not {got:?}",
-        weight.shape()
-    );
-    Some(bias?.array().contiguous())
 }

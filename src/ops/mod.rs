@@ -10,19 +10,28 @@
 mod activation;
 mod arithmetic;
 mod broadcast;
+mod compare;
 pub(crate) mod conv;
 mod create;
+pub(crate) mod cross_entropy;
+mod detach;
 mod einsum;
 mod index;
 mod join;
+pub(crate) mod linear;
 pub(crate) mod loss;
+mod mask;
 mod math;
-pub(crate) mod matmul;
+mod matmul;
+mod maximum;
+mod operators;
 pub(crate) mod pool;
+mod power;
 mod reduce;
-mod select;
+mod slice;
 mod softmax;
 pub(crate) mod standardize;
+mod statistics;
 mod view;
 
 pub use arithmetic::{multiply_back0, multiply_back1};
@@ -33,6 +42,6 @@ pub use math::log_back;
 mod common {
     pub use super::unbroadcast;
     pub use crate::array::{Array, Axes, Int, Ints, Operand, keepdim};
-    pub use crate::autograd::{BackFuncs, Tensor, wrap_forward_fn};
+    pub use crate::autograd::{BackFuncs, Kwargs, Tensor, wrap_forward_fn};
     pub use crate::float::Float;
 }

@@ -1,8 +1,9 @@
 //! Pooling: one value for each stop of a window, on each channel by itself.
 
 use super::common::*;
-use super::conv::{conv2d, window};
-use crate::kernel::{self, Window};
+use super::conv::conv2d;
+use crate::array::Window;
+use crate::fast;
 
 /// The largest value in each window over `x`, `[batch, channels, height, width]`.
 ///
@@ -18,33 +19,37 @@ pub fn max_pool2d<T: Float>(
     stride: impl Ints,
     padding: impl Ints,
 ) -> Tensor<T> {
-    let window = pooling_window("max_pool2d", x.shape(), size, stride, padding);
-    let (out, winners) = maxima(x.array(), window);
-    let back = BackFuncs::unary(move |grad_out, _, x| max_pool2d_back(grad_out, x, &winners));
-    let Window { size, stride, padding, .. } = &window;
-    let kwargs = [("size", size as _), ("stride", stride as _), ("padding", padding as _)];
-    wrap_forward_fn("max_pool2d", [x], &kwargs, out, back)
+    max_pool(x, pooling_window("max_pool2d", x.shape(), size, stride, padding))
 }
 
-/// Each window's maximum, and the pixel of its plane (one channel of one image) that won.
-fn maxima<T: Float>(x: &Array<T>, window: Window) -> (Array<T>, Array<usize>) {
-    let (x, covered) = (x.contiguous(), window.covered_pixels());
-    let shape = [x.size(0), x.size(1), window.out[0], window.out[1]];
-    let (pixels, area, stops) = (x.values(), x.size(2) * x.size(3), shape[2] * shape[3]);
-    let winners = kernel::fill_rows(
-        [x.len() / area, stops],
-        area,
-        #[inline(always)]
-        |plane, winners| {
-            window.find_maxima(&covered, &pixels[plane * area..][..area], winners);
-        },
-    );
-    let out = kernel::fill_rows([x.len() / area, stops], area, |plane, out| {
-        for (out, winner) in out.iter_mut().zip(&winners[plane * stops..]) {
-            *out = pixels[plane * area + winner];
+#[track_caller]
+fn max_pool<T: Float>(x: &Tensor<T>, window: Window) -> Tensor<T> {
+    let (out, winners) = maxima(x.array(), &window);
+    let back = BackFuncs::unary(move |grad_out, _, x| max_pool2d_back(grad_out, x, &winners));
+    let Window { size, stride, padding, .. } = &window;
+    let kwargs: Kwargs = &[("size", size), ("stride", stride), ("padding", padding)];
+    wrap_forward_fn("max_pool2d", [x], kwargs, out, back)
+}
+
+/// Each window's maximum, and the pixel of its plane that won. A NaN beats every number.
+fn maxima<T: Float>(x: &Array<T>, window: &Window) -> (Array<T>, Array<usize>) {
+    if let Some(found) = fast::max_pool2d(x, window) {
+        return found;
+    }
+    let (mut out, mut winners) = (Vec::new(), Vec::new());
+    for plane in x.to_vec().chunks(window.area()) {
+        let better = |best: usize, next: usize| {
+            if plane[next] > plane[best] || plane[next].is_nan() { next } else { best }
+        };
+        for stop in 0..window.stops() {
+            let pixels = (0..window.places()).filter_map(|place| window.pixel(place, stop));
+            let winner = pixels.reduce(better).expect("a window covers some of the image");
+            out.push(plane[winner]);
+            winners.push(winner);
         }
-    });
-    (Array::from_buffer(out, &shape), Array::from_buffer(winners, &shape))
+    }
+    let shape = [x.size(0), x.size(1), window.out[0], window.out[1]];
+    (Array::from_vec(out, shape), Array::from_vec(winners, shape))
 }
 
 /// Each window's gradient goes to its winner. Where windows overlap, a pixel can win several.
@@ -53,18 +58,16 @@ fn max_pool2d_back<T: Float>(
     x: &Array<T>,
     winners: &Array<usize>,
 ) -> Array<T> {
-    let (grad_out, area, stops) =
-        (grad_out.contiguous(), x.size(2) * x.size(3), winners.size(2) * winners.size(3));
-    let (incoming, winners) = (grad_out.values(), winners.values());
-    let grad = kernel::fill_rows([x.len() / area, area], area, |plane, grad| {
-        grad.fill(T::ZERO);
-        for (&winner, &incoming) in
-            winners[plane * stops..][..stops].iter().zip(&incoming[plane * stops..])
-        {
-            grad[winner] = grad[winner] + incoming;
-        }
-    });
-    Array::from_buffer(grad, x.shape())
+    if let Some(grad) = fast::max_pool2d_back(grad_out, x, winners) {
+        return grad;
+    }
+    let (area, stops) = (x.size(2) * x.size(3), winners.size(2) * winners.size(3));
+    let mut grad = vec![T::ZERO; x.len()];
+    for (i, (winner, incoming)) in winners.iter().zip(grad_out.iter()).enumerate() {
+        let plane = i / stops;
+        grad[plane * area + winner] = grad[plane * area + winner] + incoming;
+    }
+    Array::from_vec(grad, x.shape())
 }
 
 /// The mean of each window; otherwise like [`max_pool2d`]. Padding counts as zeros in the mean.
@@ -92,7 +95,7 @@ fn pooling_window(
     stride: impl Ints,
     padding: impl Ints,
 ) -> Window {
-    let window = window(op, shape, size, stride, padding);
+    let window = Window::new(op, shape, size, stride, padding);
     let Window { image, size, padding, .. } = window;
     assert!(!image.contains(&0), "{op}: the images of shape {shape:?} have no pixels");
     assert!(

@@ -1,8 +1,8 @@
 //! Softmax and its relatives. Built from `exp`, `sum` and `log`, they would overflow.
 
 use super::common::*;
-use crate::array::{Reduction, resolve_axis, set_each};
-use crate::kernel::fold_row;
+use crate::array::{Reduction, resolve_axis};
+use crate::fast;
 
 impl<T: Float> Tensor<T> {
     /// eˣ / Σeˣ along `axis`: scores turned into probabilities.
@@ -16,16 +16,10 @@ impl<T: Float> Tensor<T> {
 
 /// ∂pᵢ/∂xⱼ = pᵢ(δᵢⱼ − pⱼ). Weighted by the gradients gᵢ and summed over i, that is pⱼ(gⱼ − Σ gᵢpᵢ).
 fn softmax_back<T: Float>(grad_out: &Array<T>, out: &Array<T>, axis: usize) -> Array<T> {
-    Array::zip_rows(
-        [grad_out, out],
-        axis,
-        #[inline(always)]
-        |[g, p], grad| {
-            set_each(grad, |i, _| g[i] * p[i]);
-            let expected = fold_row(grad, T::add);
-            set_each(grad, |i, _| p[i] * (g[i] - expected));
-        },
-    )
+    if let Some(grad) = fast::softmax_back(grad_out, out, axis) {
+        return grad;
+    }
+    out * (grad_out - (grad_out * out).sum_over(keepdim(axis)))
 }
 
 impl<T: Float> Tensor<T> {
@@ -34,13 +28,8 @@ impl<T: Float> Tensor<T> {
     pub fn log_softmax(&self, axis: impl Int) -> Self {
         let axis = resolve_axis("log_softmax", axis, self.shape());
         let back = BackFuncs::unary(move |grad_out, out, _| log_softmax_back(grad_out, out, axis));
-        wrap_forward_fn(
-            "log_softmax",
-            [self],
-            &[("axis", &axis)],
-            self.array().log_softmax(axis),
-            back,
-        )
+        let out = self.array().log_softmax(axis);
+        wrap_forward_fn("log_softmax", [self], &[("axis", &axis)], out, back)
     }
 }
 

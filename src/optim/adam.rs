@@ -2,9 +2,10 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::update::{flush, update};
+use super::slots::{Slots, with_decay, zeros_like};
 use super::{Optimizer, checked};
 use crate::array::Array;
+use crate::fast;
 use crate::float::Float;
 use crate::nn::{Counter, Entry, Parameter, Parameters};
 
@@ -21,24 +22,38 @@ use crate::nn::{Counter, Entry, Parameter, Parameters};
 #[derive(Debug)]
 #[must_use]
 pub struct Adam<T: Float = f32> {
-    slots: Vec<Slot<T>>,
+    slots: Slots<T, Moments<T>>,
     rate: f64,
     betas: [f64; 2],
     eps: f64,
-    weight_decay: f64,
     /// Whether this is the inside of an [`AdamW`](super::AdamW).
     pub(super) decoupled: bool,
 }
 
 #[derive(Debug)]
-struct Slot<T: Float> {
-    name: String,
-    parameter: Parameter<T>,
+struct Moments<T: Float> {
     mean: Parameter<T>,
     square: Parameter<T>,
     /// A parameter that had no gradient was skipped, so each counts its own.
     steps: Counter,
-    decays: bool,
+}
+
+/// Step `t`, counted from 1, for one parameter. AdamW's decay is the factor `shrink`.
+fn adam_step<T: Float>(
+    [value, mean, square]: [&mut Array<T>; 3],
+    grad: &Array<T>,
+    t: f64,
+    settings @ [rate, beta1, beta2, eps, decay, shrink]: [f64; 6],
+) {
+    if fast::adam_step([value, mean, square], grad, t, settings).is_some() {
+        return;
+    }
+    let grad = with_decay(grad, decay, value);
+    *mean = &*mean * beta1 + &grad * (1.0 - beta1);
+    *square = &*square * beta2 + &grad * (1.0 - beta2) * &grad;
+    let corrected_mean = &*mean / (1.0 - beta1.powf(t));
+    let corrected_root = square.sqrt() / (1.0 - beta2.powf(t)).sqrt();
+    *value = &*value * shrink - corrected_mean * rate / (corrected_root + eps);
 }
 
 impl<T: Float> Adam<T> {
@@ -48,13 +63,13 @@ impl<T: Float> Adam<T> {
     /// If `rate` is negative or not finite; so do the other settings.
     #[track_caller]
     pub fn new(parameters: impl Into<Parameters<T>>, rate: f64) -> Self {
-        let slots = parameters.into().iter().map(|(name, parameter)| {
-            let [mean, square] =
-                [(); 2].map(|()| Parameter::frozen(parameter.array().zeros_like()));
-            Slot { name, parameter, mean, square, steps: Counter::default(), decays: true }
+        let slots = Slots::new(parameters.into(), |parameter| Moments {
+            mean: zeros_like(parameter),
+            square: zeros_like(parameter),
+            steps: Counter::default(),
         });
-        let (slots, rate) = (slots.collect(), checked("learning rate", rate));
-        Self { slots, rate, betas: [0.9, 0.999], eps: 1e-8, weight_decay: 0.0, decoupled: false }
+        let rate = checked("learning rate", rate);
+        Self { slots, rate, betas: [0.9, 0.999], eps: 1e-8, decoupled: false }
     }
 
     /// Sets β₁ and β₂, each from 0 up to but not including 1. The defaults are 0.9 and 0.999.
@@ -76,55 +91,34 @@ impl<T: Float> Adam<T> {
 
     /// Sets how strongly each value is pulled towards zero.
     #[track_caller]
-    pub fn weight_decay(self, decay: f64) -> Self {
-        Self { weight_decay: checked("weight decay", decay), ..self }
+    pub fn weight_decay(mut self, decay: f64) -> Self {
+        self.slots.weight_decay = checked("weight decay", decay);
+        self
     }
 
     /// Limits the weight decay to the parameters for which `decays(name, value)` is true.
     pub fn decay_only(mut self, decays: impl Fn(&str, &Array<T>) -> bool) -> Self {
-        self.slots
-            .iter_mut()
-            .for_each(|slot| slot.decays = decays(&slot.name, &slot.parameter.array()));
+        self.slots.decay_only(decays);
         self
-    }
-
-    /// The rule for step `t`, from `[value, mean, square]` and the gradient to their new values.
-    fn rule(&self, t: f64, decay: f64) -> impl Fn([T; 3], T) -> [T; 3] + Sync + Copy + use<T> {
-        let [beta1, beta2] = self.betas;
-        let step_size = T::from_f64(self.rate / (1.0 - beta1.powf(t)));
-        let root_scale = T::from_f64(1.0 / (1.0 - beta2.powf(t)).sqrt());
-        let (shrink, decay) =
-            if self.decoupled { (1.0 - self.rate * decay, 0.0) } else { (1.0, decay) };
-        let [shrink, decay, eps] = [shrink, decay, self.eps].map(T::from_f64);
-        let [beta1, rest1, beta2, rest2] =
-            [beta1, 1.0 - beta1, beta2, 1.0 - beta2].map(T::from_f64);
-        move |[value, mean, square], grad| {
-            let grad = grad + decay * value;
-            let mean = beta1 * mean + rest1 * grad;
-            let square = beta2 * square + rest2 * grad * grad;
-            let step = step_size * mean / (square.sqrt() * root_scale + eps);
-            // A tiny square still has a root that counts, so keep it for as long as it is normal.
-            let square = if square < T::MIN_POSITIVE { T::ZERO } else { square };
-            [shrink * value - step, flush(mean), square]
-        }
     }
 }
 
 impl<T: Float> Optimizer<T> for Adam<T> {
     fn step(&mut self) {
-        for Slot { parameter, mean, square, steps, decays, .. } in &self.slots {
-            let Some(grad) = parameter.grad() else { continue };
+        let Self { rate, betas: [beta1, beta2], eps, .. } = *self;
+        for (slot, grad, decay) in self.slots.with_grads() {
+            let Moments { mean, square, steps } = &slot.state;
             let t = steps.fetch_add(1, Relaxed) as f64 + 1.0;
-            update(
-                [parameter, mean, square],
-                &grad,
-                self.rule(t, if *decays { self.weight_decay } else { 0.0 }),
-            );
+            let (decay, shrink) =
+                if self.decoupled { (0.0, 1.0 - rate * decay) } else { (decay, 1.0) };
+            let mut locked = [&slot.parameter, mean, square].map(Parameter::lock);
+            let arrays = locked.each_mut().map(|tensor| tensor.array_mut());
+            adam_step(arrays, &grad, t, [rate, beta1, beta2, eps, decay, shrink]);
         }
     }
 
     fn zero_grad(&self) {
-        self.slots.iter().for_each(|slot| slot.parameter.zero_grad());
+        self.slots.zero_grad();
     }
 
     fn learning_rate(&self) -> f64 {
@@ -137,14 +131,12 @@ impl<T: Float> Optimizer<T> for Adam<T> {
     }
 
     fn state(&self) -> Parameters<T> {
-        self.slots.iter().fold(
-            Parameters::new(),
-            |state, Slot { name, mean, square, steps, .. }| {
-                state
-                    .entry(&format!("{name}.step"), Entry::Counter(steps.clone()))
-                    .buffer(&format!("{name}.exp_avg"), mean)
-                    .buffer(&format!("{name}.exp_avg_sq"), square)
-            },
-        )
+        self.slots.all.iter().fold(Parameters::new(), |state, slot| {
+            let (name, Moments { mean, square, steps }) = (&slot.name, &slot.state);
+            state
+                .entry(&format!("{name}.step"), Entry::Counter(steps.clone()))
+                .buffer(&format!("{name}.exp_avg"), mean)
+                .buffer(&format!("{name}.exp_avg_sq"), square)
+        })
     }
 }

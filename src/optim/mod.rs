@@ -17,7 +17,7 @@ mod adamw;
 mod clip;
 mod schedule;
 mod sgd;
-mod update;
+mod slots;
 
 pub use adam::Adam;
 pub use adamw::AdamW;

@@ -1,8 +1,9 @@
 //! Step 11: stochastic gradient descent.
 
-use super::update::{flush, update};
+use super::slots::{Slots, with_decay, zeros_like};
 use super::{Optimizer, checked};
 use crate::array::Array;
+use crate::fast;
 use crate::float::Float;
 use crate::nn::{Parameter, Parameters};
 
@@ -15,19 +16,28 @@ use crate::nn::{Parameter, Parameters};
 #[derive(Debug)]
 #[must_use]
 pub struct Sgd<T: Float = f32> {
-    slots: Vec<Slot<T>>,
+    /// The state is the velocity, which is there only with momentum.
+    slots: Slots<T, Option<Parameter<T>>>,
     rate: f64,
     momentum: f64,
-    weight_decay: f64,
 }
 
-#[derive(Debug)]
-struct Slot<T: Float> {
-    name: String,
-    parameter: Parameter<T>,
-    /// Only with momentum.
-    velocity: Option<Parameter<T>>,
-    decays: bool,
+/// One step for one parameter.
+fn sgd_step<T: Float>(
+    value: &mut Array<T>,
+    mut velocity: Option<&mut Array<T>>,
+    grad: &Array<T>,
+    settings @ [rate, momentum, decay]: [f64; 3],
+) {
+    if fast::sgd_step(value, velocity.as_deref_mut(), grad, settings).is_some() {
+        return;
+    }
+    let mut direction = with_decay(grad, decay, value);
+    if let Some(velocity) = velocity {
+        direction += &*velocity * momentum;
+        *velocity = direction.clone();
+    }
+    *value -= direction * rate;
 }
 
 impl<T: Float> Sgd<T> {
@@ -37,58 +47,45 @@ impl<T: Float> Sgd<T> {
     /// If `rate` is negative or not finite; so do the other settings.
     #[track_caller]
     pub fn new(parameters: impl Into<Parameters<T>>, rate: f64) -> Self {
-        let slot = |(name, parameter)| Slot { name, parameter, velocity: None, decays: true };
-        let slots = parameters.into().iter().map(slot).collect();
-        Self { slots, rate: checked("learning rate", rate), momentum: 0.0, weight_decay: 0.0 }
+        let slots = Slots::new(parameters.into(), |_| None);
+        Self { slots, rate: checked("learning rate", rate), momentum: 0.0 }
     }
 
     /// Sets how much of the last step carries over into the next; 0.9 is usual.
     #[track_caller]
     pub fn momentum(mut self, momentum: f64) -> Self {
-        for slot in &mut self.slots {
-            slot.velocity =
-                (momentum != 0.0).then(|| Parameter::frozen(slot.parameter.array().zeros_like()));
+        for slot in &mut self.slots.all {
+            slot.state = (momentum != 0.0).then(|| zeros_like(&slot.parameter));
         }
         Self { momentum: checked("momentum", momentum), ..self }
     }
 
     /// Sets how strongly each value is pulled towards zero.
     #[track_caller]
-    pub fn weight_decay(self, decay: f64) -> Self {
-        Self { weight_decay: checked("weight decay", decay), ..self }
+    pub fn weight_decay(mut self, decay: f64) -> Self {
+        self.slots.weight_decay = checked("weight decay", decay);
+        self
     }
 
     /// Limits the weight decay to the parameters for which `decays(name, value)` is true.
     pub fn decay_only(mut self, decays: impl Fn(&str, &Array<T>) -> bool) -> Self {
-        self.slots
-            .iter_mut()
-            .for_each(|slot| slot.decays = decays(&slot.name, &slot.parameter.array()));
+        self.slots.decay_only(decays);
         self
     }
 }
 
 impl<T: Float> Optimizer<T> for Sgd<T> {
     fn step(&mut self) {
-        for Slot { parameter, velocity, decays, .. } in &self.slots {
-            let Some(grad) = parameter.grad() else { continue };
-            let decay = if *decays { self.weight_decay } else { 0.0 };
-            let [rate, momentum, decay] = [self.rate, self.momentum, decay].map(T::from_f64);
-            match velocity {
-                None => update([parameter], &grad, move |[value], grad| {
-                    [value - rate * (grad + decay * value)]
-                }),
-                Some(velocity) => {
-                    update([parameter, velocity], &grad, move |[value, velocity], grad| {
-                        let velocity = flush(momentum * velocity + (grad + decay * value));
-                        [value - rate * velocity, velocity]
-                    })
-                }
-            }
+        for (slot, grad, decay) in self.slots.with_grads() {
+            let (mut value, mut velocity) =
+                (slot.parameter.lock(), slot.state.as_ref().map(Parameter::lock));
+            let velocity = velocity.as_mut().map(|velocity| velocity.array_mut());
+            sgd_step(value.array_mut(), velocity, &grad, [self.rate, self.momentum, decay]);
         }
     }
 
     fn zero_grad(&self) {
-        self.slots.iter().for_each(|slot| slot.parameter.zero_grad());
+        self.slots.zero_grad();
     }
 
     fn learning_rate(&self) -> f64 {
@@ -101,7 +98,7 @@ impl<T: Float> Optimizer<T> for Sgd<T> {
     }
 
     fn state(&self) -> Parameters<T> {
-        self.slots.iter().fold(Parameters::new(), |state, slot| match &slot.velocity {
+        self.slots.all.iter().fold(Parameters::new(), |state, slot| match &slot.state {
             Some(velocity) => state.buffer(&format!("{}.momentum_buffer", slot.name), velocity),
             None => state,
         })

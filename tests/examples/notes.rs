@@ -158,3 +158,34 @@ fn the_table_of_pytorchs_names_runs() {
     let bare = |code: &str| code.replace([' ', '\n', '\\'], "");
     assert_eq!(Vec::from_iter(ours.map(bare)), ran.map(bare));
 }
+
+/// The files that the table under "The files to read" links to.
+fn files_to_read() -> Vec<&'static str> {
+    let section = NOTES.split("# The files to read").nth(1).unwrap().split("\n#").next().unwrap();
+    let rows = section.lines().filter(|line| line.starts_with('|'));
+    rows.flat_map(|row| row.split("](").skip(1))
+        .map(|rest| rest.split(')').next().unwrap())
+        .collect()
+}
+
+#[test]
+fn the_files_to_read_are_whole_short_and_plain() {
+    let (top, files) = (Path::new(env!("CARGO_MANIFEST_DIR")), files_to_read());
+    let engine = fs::read_dir(top.join("src/autograd")).unwrap();
+    let engine = engine.map(|file| format!("src/autograd/{}", file.unwrap().file_name().display()));
+    for file in engine.chain(exercises::EXERCISES.iter().map(|exercise| exercise.file.into())) {
+        assert!(files.contains(&&file[..]), "{file} is not on the list");
+    }
+    let mut total = 0;
+    for file in files {
+        let source = fs::read_to_string(top.join(file)).unwrap();
+        let lines = source.lines().map(str::trim);
+        let code = Vec::from_iter(lines.filter(|line| !line.is_empty() && !line.starts_with("//")));
+        for tuning in ["kernel", "inline(always)", "unsafe", "stale"] {
+            assert!(!code.concat().contains(tuning), "{file} has `{tuning}` in it");
+        }
+        total += code.len();
+    }
+    println!("{total} lines of code");
+    assert!(total <= 2500, "the list has {total} lines of code");
+}

@@ -13,10 +13,9 @@ mod nudge;
 mod span;
 mod verdict;
 
-use super::record::SetAside;
 use super::text::{index_of, reads_as_its_message, rounded};
 use crate::array::Array;
-use crate::autograd::{Tensor, backprop};
+use crate::autograd::{Tensor, walk_back};
 use crate::escape::printable;
 use nudge::{Nudge, Subject};
 
@@ -92,14 +91,14 @@ fn by_backprop(subject: &Subject) -> Vec<Vec<f64>> {
     // With a weight of 1, a last op that ignores its `grad_out` would pass. This one divides exactly.
     const WEIGHT: f64 = -2.0;
     let Subject { out, leaves, .. } = subject;
-    let _stored = SetAside::new(out);
     let row = |k| {
-        leaves.iter().for_each(Tensor::zero_grad);
-        if out.needs_grad() {
-            backprop(out, span::unit(out.array(), k) * WEIGHT);
-        }
-        let grads = leaves.iter().map(|x| x.grad().unwrap_or_else(|| x.array().zeros_like()));
-        grads.flat_map(|grad| (grad / WEIGHT).to_vec()).collect()
+        let mut grads = Vec::from_iter(leaves.iter().map(|x| x.array().zeros_like()));
+        walk_back(out, span::unit(out.array(), k) * WEIGHT, &mut |tensor, grad| {
+            if let Some(i) = leaves.iter().position(|leaf| leaf.id() == tensor.id()) {
+                grads[i] = grad / WEIGHT;
+            }
+        });
+        grads.iter().flat_map(Array::to_vec).collect()
     };
     (0..out.array().len()).map(row).collect()
 }

@@ -14,8 +14,8 @@ mod tile;
 use std::any::Any;
 use std::ops::Range;
 
-use super::pool;
 use super::settings::{Simd, simd};
+use super::{fits, pool};
 use lanes::{Lanes, Real};
 
 /// Below this many multiply-adds for each thread, sharing costs more than it saves.
@@ -101,12 +101,6 @@ fn multiply<T: Real>(a: Matrix<T>, b: Matrix<T>, onto: Onto<T>, out: &mut [T]) {
             Simd::Portable => multiply_with::<T::Portable>(a, b, onto, out),
         }
     }
-}
-
-/// Whether the last element of a matrix that is not empty lies within `len` values.
-pub(super) fn fits(shape: [usize; 2], strides: [usize; 2], len: usize) -> bool {
-    let reach = |axis: usize| (shape[axis] - 1).saturating_mul(strides[axis]);
-    reach(0).saturating_add(reach(1)) < len
 }
 
 /// Where a block of the result goes, and the values that it is added to (null for none).

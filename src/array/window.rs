@@ -1,0 +1,117 @@
+//! A window that slides over images: what convolution and pooling have in common.
+
+use super::{Array, Ints, checked_len};
+use crate::float::Float;
+
+/// Every field is `[vertical, horizontal]`.
+#[derive(Clone, Copy, Debug)]
+pub struct Window {
+    pub image: [usize; 2],
+    pub size: [usize; 2],
+    pub stride: [usize; 2],
+    pub padding: [usize; 2],
+    /// How many places the window stops at.
+    pub out: [usize; 2],
+}
+
+impl Window {
+    /// Checks that the window fits images of `shape`, and counts its stops.
+    #[track_caller]
+    pub fn new(
+        op: &str,
+        shape: &[usize],
+        size: impl Ints,
+        stride: impl Ints,
+        padding: impl Ints,
+    ) -> Self {
+        let &[_, _, height, width] = shape else {
+            panic!("{op}: shape {shape:?} must be [batch, channels, height, width]")
+        };
+        let (size, stride) = (pair(op, "window size", size, 1), pair(op, "stride", stride, 1));
+        let (image, padding) = ([height, width], pair(op, "padding", padding, 0));
+        let stops =
+            |i: usize| Some((image[i] + 2 * padding[i]).checked_sub(size[i])? / stride[i] + 1);
+        let (Some(down), Some(across)) = (stops(0), stops(1)) else {
+            panic!(
+                "{op}: a window of {size:?} is larger than the images of shape {shape:?} with padding {padding:?}"
+            )
+        };
+        checked_len::<f64>(op, &[shape[0], shape[1], size[0], size[1], down, across]);
+        Self { image, size, stride, padding, out: [down, across] }
+    }
+
+    /// The number of pixels in one *plane*: one channel of one image.
+    pub fn area(&self) -> usize {
+        self.image[0] * self.image[1]
+    }
+
+    /// The number of places within the window.
+    pub fn places(&self) -> usize {
+        self.size[0] * self.size[1]
+    }
+
+    pub fn stops(&self) -> usize {
+        self.out[0] * self.out[1]
+    }
+
+    /// Which pixel of a plane lies under this `place` of the window at this `stop`, or `None` for
+    /// the padding. All three are counted in row-major order.
+    pub fn pixel(&self, place: usize, stop: usize) -> Option<usize> {
+        let along = |axis: usize, place: usize, stop: usize| {
+            let on_padded = stop * self.stride[axis] + place;
+            on_padded.checked_sub(self.padding[axis]).filter(|&i| i < self.image[axis])
+        };
+        let row = along(0, place / self.size[1], stop / self.out[1])?;
+        let column = along(1, place % self.size[1], stop % self.out[1])?;
+        Some(row * self.image[1] + column)
+    }
+
+    /// *im2col*: writes what the window sees at each stop as one column of a matrix of *patches*.
+    /// `[batch, channels, height, width]` becomes `[batch, channels·places, stops]`.
+    pub fn unfold<T: Float>(&self, images: &Array<T>) -> Array<T> {
+        let (batch, channels) = (images.size(0), images.size(1));
+        let (pixels, mut patches) = (images.to_vec(), Vec::new());
+        for plane in 0..batch * channels {
+            for place in 0..self.places() {
+                for stop in 0..self.stops() {
+                    patches.push(match self.pixel(place, stop) {
+                        Some(pixel) => pixels[plane * self.area() + pixel],
+                        None => T::ZERO,
+                    });
+                }
+            }
+        }
+        Array::from_vec(patches, [batch, channels * self.places(), self.stops()])
+    }
+
+    /// *col2im*, the reverse of [`unfold`](Self::unfold): adds each value to the pixel that it
+    /// came from. A pixel is in many patches, and so gets many.
+    pub fn fold<T: Float>(&self, patches: &Array<T>) -> Array<T> {
+        let (batch, channels) = (patches.size(0), patches.size(1) / self.places());
+        let (values, mut pixels) =
+            (patches.to_vec(), vec![T::ZERO; batch * channels * self.area()]);
+        for plane in 0..batch * channels {
+            for place in 0..self.places() {
+                for stop in 0..self.stops() {
+                    let Some(pixel) = self.pixel(place, stop) else { continue };
+                    let total = &mut pixels[plane * self.area() + pixel];
+                    *total = *total + values[(plane * self.places() + place) * self.stops() + stop];
+                }
+            }
+        }
+        Array::from_vec(pixels, [batch, channels, self.image[0], self.image[1]])
+    }
+}
+
+/// `[vertical, horizontal]` from one number or two, each `least` or more.
+#[track_caller]
+pub fn pair(op: &str, name: &str, given: impl Ints, least: i128) -> [usize; 2] {
+    let given = given.ints();
+    assert!(
+        matches!(given.len(), 1 | 2)
+            && given.iter().all(|value| (least..=i32::MAX.into()).contains(value)),
+        "{op}: the {name} must be one or two numbers from {least} to {}, not {given:?}",
+        i32::MAX
+    );
+    [given[0] as usize, given[given.len() - 1] as usize]
+}

@@ -1,0 +1,88 @@
+//! The gradients that are on their way: for each tensor, the sum of what has arrived so far.
+
+use super::back_funcs::AddBack;
+use super::observe::is_observed;
+use super::{Event, Tensor, notify};
+use crate::array::Array;
+use crate::fast::AddressMap; // A `HashMap` from ids.
+use crate::float::Float;
+
+/// The gradient so far of each tensor that a backward pass has reached but not yet passed.
+/// It tells observers of all that it is given, so any loop that is built on it can be traced.
+pub struct Pending<G>(AddressMap<G>);
+
+impl<G> Pending<G> {
+    pub fn new<T>(end_node: &Tensor<T>, end_grad: G) -> Self {
+        Self(AddressMap::from_iter([(end_node.id(), end_grad)]))
+    }
+
+    /// Takes out the gradient of `tensor`, to which nothing more may then be added.
+    pub fn take<T: Float>(&mut self, tensor: &Tensor<T>) -> G
+    where
+        G: Gradient<T>,
+    {
+        let grad =
+            self.0.remove(&tensor.id()).expect("backward: a user of this tensor must come first");
+        notify(|| Event::Backward { tensor: tensor.clone(), grad_out: grad.array().clone() });
+        grad
+    }
+
+    /// Adds what `parent` gets as the argument at `position` of the tensor that was last taken.
+    pub fn add<T: Float>(&mut self, position: usize, parent: &Tensor<T>, share: Share<G>)
+    where
+        G: Gradient<T>,
+    {
+        let mut grad = match share {
+            Share::Whole(grad) => grad,
+            Share::Part(add_back, grad_out) => {
+                let total = self.0.entry(parent.id()).or_insert_with(|| G::zeros_for(parent));
+                return add_back(total, grad_out);
+            }
+        };
+        notify(|| Event::ToParent { position, parent: parent.clone(), grad: grad.array().clone() });
+        // A tensor that was used twice affects the end by two paths, and the effects add.
+        if let Some(earlier) = self.0.remove(&parent.id()) {
+            grad = earlier + grad;
+            notify(|| Event::PathsMeet { parent: parent.clone(), total: grad.array().clone() });
+        }
+        self.0.insert(parent.id(), grad);
+    }
+}
+
+/// What one use of a tensor adds to its gradient.
+pub enum Share<'a, G> {
+    /// A gradient of the tensor's whole shape.
+    Whole(G),
+    /// From an op that used only a part of it, a function that adds to that part, and the op's
+    /// `grad_out`. A loop over n rows would otherwise make n whole arrays, nearly all zeros.
+    Part(&'a AddBack<G>, &'a G),
+}
+
+/// What a backward pass carries. For the twelve steps, that is an [`Array`].
+pub trait Gradient<T>: std::ops::Add<Output = Self> + Sized {
+    /// One link of the chain rule: from this, the gradient of `tensor`, the share of the argument
+    /// at `position` in its recipe.
+    fn back_through<'a>(&'a self, tensor: &'a Tensor<T>, position: usize) -> Share<'a, Self>;
+    fn zeros_for(tensor: &Tensor<T>) -> Self;
+    fn array(&self) -> &Array<T>;
+}
+
+impl<T: Float> Gradient<T> for Array<T> {
+    #[track_caller]
+    fn back_through<'a>(&'a self, tensor: &'a Tensor<T>, position: usize) -> Share<'a, Self> {
+        let recipe = tensor.recipe().expect("a tensor with a parent has a recipe");
+        match &recipe.back_funcs().add_back {
+            // An observer wants to see each gradient whole.
+            Some(add_back) if !is_observed() => Share::Part(&**add_back, self),
+            _ => Share::Whole(recipe.grad_of(position, self, tensor.array())),
+        }
+    }
+
+    fn zeros_for(tensor: &Tensor<T>) -> Self {
+        tensor.array().zeros_like()
+    }
+
+    fn array(&self) -> &Array<T> {
+        self
+    }
+}

@@ -1,0 +1,246 @@
+//! Each fast routine against its plain twin: on seeded random shapes and views, small ones and
+//! ones large enough for threads.
+
+use std::cell::Cell;
+use std::fmt::Debug;
+
+use crate::nn::{conv2d, linear, max_pool2d};
+use crate::ops::standardize::standardize;
+use crate::prelude::*;
+
+thread_local! {
+    /// Makes every fast routine decline, on this thread alone.
+    pub static PLAIN: Cell<bool> = const { Cell::new(false) };
+}
+
+/// Runs `work` both ways. Each result may differ by `tolerance` times its largest element.
+#[track_caller]
+fn assert_twins(case: impl Debug, tolerance: f64, work: &dyn Fn() -> Vec<Array>) {
+    let fast = work();
+    PLAIN.set(true);
+    let plain = work();
+    PLAIN.set(false);
+    assert_eq!(fast.len(), plain.len());
+    for (i, (fast, plain)) in fast.iter().zip(&plain).enumerate() {
+        assert_eq!(fast.shape(), plain.shape(), "result {i} of {case:?}");
+        let size = plain.iter().filter(|x| x.is_finite()).fold(0f32, |size, x| size.max(x.abs()));
+        for (a, b) in fast.iter().zip(plain.iter()) {
+            let close = f64::from((a - b).abs()) <= tolerance * f64::from(size);
+            assert!(
+                close || a == b || (a.is_nan() && b.is_nan()),
+                "{a} and {b} in result {i} of {case:?}"
+            );
+        }
+    }
+}
+
+/// Calls `test` with shapes of up to four axes. Every fourth has over 2¹⁶ elements.
+fn for_shapes(least_axes: usize, test: impl Fn(&[usize], &mut Rng)) {
+    let rng = &mut Rng::new(0);
+    for case in 0..48 {
+        let ndim = (least_axes + rng.below(5 - least_axes)).max(usize::from(case % 4 == 0));
+        let mut shape = Vec::from_iter((0..ndim).map(|_| [1, 2, 3, 5, 8, 17][rng.below(6)]));
+        if case % 4 == 0 {
+            let (axis, len) = (rng.below(ndim), shape.iter().product::<usize>());
+            shape[axis] = shape[axis] * (66_000 / len + 1) + rng.below(3);
+        }
+        test(&shape, rng);
+    }
+}
+
+/// Random numbers of `shape`: dense, or a view with permuted, stepped, shifted or broadcast axes.
+fn view(shape: &[usize], rng: &mut Rng) -> Array {
+    if rng.below(3) == 0 {
+        return Array::randn(shape, rng);
+    }
+    let mut order = Vec::from_iter(0..shape.len());
+    if rng.below(2) == 0 {
+        rng.shuffle(&mut order);
+    }
+    let kinds = Vec::from_iter(shape.iter().map(|_| rng.below(6)));
+    let stored = |axis: usize| {
+        [1, 2 * shape[axis], shape[axis] + 1].get(kinds[axis]).copied().unwrap_or(shape[axis])
+    };
+    let array = Array::randn(Vec::from_iter(order.iter().map(|&axis| stored(axis))), rng);
+    let inverse = (0..shape.len()).map(|axis| order.iter().position(|&a| a == axis).unwrap());
+    let mut array = array.permute(Vec::from_iter(inverse));
+    for (axis, kind) in kinds.iter().enumerate() {
+        match kind {
+            1 => array = array.slice_step(axis, .., 2),
+            2 => array = array.slice(axis, 1..),
+            _ => {}
+        }
+    }
+    array.expand(shape)
+}
+
+/// A view of some shape that broadcasts to `shape`.
+fn broadcastable(shape: &[usize], rng: &mut Rng) -> Array {
+    let kept = &shape[rng.below(shape.len() + 1) / 2..];
+    view(&Vec::from_iter(kept.iter().map(|&size| if rng.below(3) == 0 { 1 } else { size })), rng)
+}
+
+/// The result of `op`, and the gradient of each input.
+fn and_grads(inputs: &[&Array], op: &dyn Fn(&[Tensor]) -> Tensor) -> Vec<Array> {
+    let leaves = Vec::from_iter(inputs.iter().map(|&x| Tensor::from(x).requires_grad()));
+    let out = op(&leaves);
+    out.backward_with(&view(out.shape(), &mut Rng::new(1)));
+    [out.array().clone()].into_iter().chain(leaves.iter().map(|x| x.grad().unwrap())).collect()
+}
+
+#[test]
+fn the_switch_reaches_the_wall() {
+    let x = Array::ones(3);
+    assert_eq!(super::copy(&x).is_some(), crate::kernel::enabled());
+    PLAIN.set(true);
+    assert!(super::copy(&x).is_none());
+}
+
+#[test]
+fn map_zip_and_where() {
+    for_shapes(0, |shape, rng| {
+        let (a, b, c) = (view(shape, rng), broadcastable(shape, rng), broadcastable(shape, rng));
+        assert_twins((shape, a.strides(), b.shape(), b.strides()), 0.0, &|| {
+            let (mut shared, mut own, mut mapped) = (a.clone(), a.abs(), a.clone());
+            shared -= &b;
+            own -= &b;
+            mapped.map_(|x| x * x);
+            let chosen = b.where_(&c.gt(0.0), &a);
+            vec![
+                -&a,
+                &a - &b,
+                &b - &c,
+                shared,
+                own,
+                mapped,
+                chosen,
+                a.contiguous(),
+                Array::full(shape, 3.0),
+            ]
+        });
+    });
+}
+
+#[test]
+fn exp_tanh_and_sigmoid() {
+    for_shapes(0, |shape, rng| {
+        let x = view(shape, rng);
+        assert_twins(shape, 3e-7, &|| vec![x.exp(), x.tanh(), x.sigmoid()]);
+    });
+    for x in [f32::NAN, f32::INFINITY, f32::NEG_INFINITY, -200.0, -80.0, 0.0, 1e-30, 200.0] {
+        let x = Array::new([x]);
+        assert_twins(&x, 3e-7, &|| vec![x.exp(), x.tanh(), x.sigmoid()]);
+    }
+}
+
+#[test]
+fn reductions() {
+    for_shapes(0, |shape, rng| {
+        let x = view(shape, rng);
+        let axes = Vec::from_iter((0..shape.len()).filter(|_| rng.below(2) == 0));
+        // Whole numbers add exactly, in any order.
+        let whole = x.map(|x| (4.0 * x).round());
+        assert_twins((shape, &axes), 0.0, &|| {
+            vec![whole.sum_over(&axes), x.max_over(keepdim(&axes))]
+        });
+        assert_twins((shape, &axes), 1e-6, &|| vec![x.abs().sum_over(&axes)]);
+    });
+}
+
+#[test]
+fn picking_slicing_and_joining() {
+    for_shapes(1, |shape, rng| {
+        let (x, y, axis) = (view(shape, rng), view(shape, rng), rng.below(shape.len()));
+        let index = Array::randint(shape[axis], shape[axis] + 1, rng);
+        assert_twins((shape, axis), 0.0, &|| {
+            let joined = |x: &[Tensor]| {
+                let parts = [x[0].take(axis, &index), x[1].slice_step(axis, .., 2), x[1].clone()];
+                Tensor::concat(parts, axis)
+            };
+            [and_grads(&[&x, &y], &joined), and_grads(&[&x], &|x| x[0].select(axis, -1))].concat()
+        });
+    });
+}
+
+#[test]
+fn softmax_and_standardize() {
+    for_shapes(1, |shape, rng| {
+        // A broadcast row is constant, and its gradient is then all rounding error.
+        let x = Array::randn(Vec::from_iter(shape.iter().rev().map(|size| size + 2)), rng);
+        let x = x.permute(Vec::from_iter((0..shape.len()).rev()));
+        let axis = rng.below(shape.len());
+        assert_twins((shape, axis), 1e-5, &|| {
+            let ops: [&dyn Fn(&[Tensor]) -> Tensor; 3] =
+                [&|x| x[0].softmax(axis) * &x[0], &|x| x[0].log_softmax(axis) * &x[0], &|x| {
+                    standardize(&x[0], 1e-3) * &x[0]
+                }];
+            ops.iter().flat_map(|op| and_grads(&[&x], op)).collect()
+        });
+    });
+}
+
+#[test]
+fn matmul_and_linear() {
+    let rng = &mut Rng::new(0);
+    for case in 0..40 {
+        let [m, k, n] = [(); 3].map(|()| 1 + rng.below(if case % 4 == 0 { 150 } else { 20 }));
+        let batch = &[2, 3][rng.below(3)..];
+        let a = view(&[batch, &[m, k]].concat(), rng);
+        let b = view(&[&batch[rng.below(batch.len() + 1)..], &[k, n]].concat(), rng);
+        let (weight, bias, vector) = (view(&[n, k], rng), view(&[n], rng), view(&[k], rng));
+        assert_twins((batch, m, k, n), 1e-5, &|| {
+            let layer = and_grads(&[&a, &weight, &bias], &|x| linear(&x[0], &x[1], Some(&x[2])));
+            [vec![a.matmul(&b), a.matmul(&vector), vector.matmul(&b)], layer].concat()
+        });
+    }
+}
+
+#[test]
+fn convolution_and_pooling() {
+    let rng = &mut Rng::new(0);
+    for case in 0..32 {
+        let (batch, side) = if case % 8 == 0 { (19, 28) } else { (rng.below(3), 9) };
+        let [channels, filters, height, width] = [(); 4].map(|()| 1 + rng.below(4));
+        let stride = [(); 2].map(|()| 1 + rng.below(3));
+        let padding = [height, width].map(|size| rng.below(size / 2 + 1));
+        let x = view(&[batch, channels, side, side + 2], rng);
+        let (weight, bias) =
+            (view(&[filters, channels, height, width], rng), view(&[filters], rng));
+        let case = (x.shape(), weight.shape(), stride, padding);
+        assert_twins(case, 1e-5, &|| {
+            and_grads(&[&x, &weight, &bias], &|x| {
+                conv2d(&x[0], &x[1], Some(&x[2]), stride, padding)
+            })
+        });
+        // With ties, and NaNs.
+        let x = x.map(|x| if x > 2.5 { f32::NAN } else { x.round() });
+        assert_twins(case, 0.0, &|| {
+            and_grads(&[&x], &|x| max_pool2d(&x[0], [height, width], stride, padding))
+        });
+    }
+}
+
+#[test]
+fn optimizer_steps() {
+    let optimizers: [fn(&Parameter) -> Box<dyn Optimizer>; 4] = [
+        |w| Box::new(Sgd::new([w], 0.1)),
+        |w| Box::new(Sgd::new([w], 0.1).momentum(0.9).weight_decay(0.1)),
+        |w| Box::new(Adam::new([w], 0.1).eps(0.1).weight_decay(0.1)),
+        |w| Box::new(AdamW::new([w], 0.1).eps(0.1).weight_decay(0.1)),
+    ];
+    for_shapes(0, |shape, rng| {
+        let (start, grads) = (view(shape, rng), [(); 3].map(|()| view(shape, rng)));
+        assert_twins(shape, 1e-5, &|| {
+            let train = |make: &fn(&Parameter) -> Box<dyn Optimizer>| {
+                let weight = Parameter::new(start.clone());
+                let mut optimizer = make(&weight);
+                for grad in &grads {
+                    weight.tensor().set_grad(grad.clone());
+                    optimizer.step();
+                }
+                weight.array()
+            };
+            optimizers.iter().map(train).collect()
+        });
+    });
+}

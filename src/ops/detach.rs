@@ -1,0 +1,15 @@
+//! Leaving the graph on purpose.
+
+use super::common::*;
+use crate::autograd::Role;
+
+impl<T: Float> Tensor<T> {
+    /// The same values as a constant: no gradient flows back through the result.
+    #[track_caller]
+    pub fn detach(&self) -> Self {
+        // A constant has no forward-mode derivative either, and a cast drops that.
+        let values = if T::IS_DUAL { self.array().cast() } else { self.array().clone() };
+        let back = BackFuncs::not_differentiable().with_role(Role::Detach);
+        wrap_forward_fn("detach", [self], &[], values, back)
+    }
+}

@@ -132,6 +132,66 @@ fn a_bad_setting_is_reported_once_and_ignored() {
 }
 
 #[test]
+fn a_bad_kernels_setting_is_reported_once_and_ignored() {
+    let square = || Array::ones([200, 200]);
+    let settings = || format!("{} {}", ndgrad::thread_count(), ndgrad::simd_name());
+    if runs_as_child(|| format!("{} {}", square().matmul(&square()).mean(), settings())) {
+        return;
+    }
+    let ask = |kernels| {
+        let variables =
+            [("NDGRAD_KERNELS", kernels), ("NDGRAD_THREADS", "3"), ("NDGRAD_SIMD", "portable")];
+        ask_child("a_bad_kernels_setting_is_reported_once_and_ignored", &variables)
+    };
+    let tuned = || String::from("200.0 3 portable");
+    assert_eq!(ask(""), (tuned(), String::new()));
+    assert_eq!(ask("on"), (tuned(), String::new()));
+    let warning = "ndgrad: NDGRAD_KERNELS=\"maybe\" is neither on nor off; using on\n";
+    assert_eq!(ask("maybe"), (tuned(), warning.into()));
+}
+
+/// The loss of a small convolutional network, after five steps on one batch.
+fn loss_after_training() -> f32 {
+    let rng = &mut Rng::new(0);
+    let model = Sequential::new(Conv2d::new(1, 4, 3, rng))
+        .then(BatchNorm::new(4))
+        .then(Relu)
+        .then(MaxPool2d::new(2))
+        .then(Flatten)
+        .then(Linear::new(100, 10, rng));
+    let (x, labels) = (Tensor::randn([16, 1, 12, 12], rng), Array::randint(10, [16], rng));
+    let loss = || cross_entropy(&model.forward(&x), &labels).mean();
+    let mut optimizer = Sgd::new(model.parameters(), 0.02).momentum(0.9);
+    let before = loss().item();
+    for _ in 0..5 {
+        optimizer.zero_grad();
+        loss().backward();
+        optimizer.step();
+    }
+    let after = loss().item();
+    assert!(after < 0.9 * before, "the loss went from {before} to {after}");
+    after
+}
+
+#[test]
+fn with_the_kernels_off_one_thread_reaches_the_same_loss() {
+    let settings = || format!("{} {}", ndgrad::thread_count(), ndgrad::simd_name());
+    if runs_as_child(|| format!("{}, {}", settings(), loss_after_training())) {
+        return;
+    }
+    let [(_, tuned), (settings, plain)] = ["on", "off"].map(|kernels| {
+        let variables = [("NDGRAD_KERNELS", kernels), ("NDGRAD_THREADS", "3")];
+        let (answer, errors) =
+            ask_child("with_the_kernels_off_one_thread_reaches_the_same_loss", &variables);
+        assert_eq!(errors, "");
+        let (settings, loss) = answer.split_once(", ").unwrap();
+        (settings.to_string(), loss.parse::<f64>().unwrap())
+    });
+    assert!((plain - tuned).abs() < 1e-4, "the loss is {plain}, and {tuned} with the kernels on");
+    assert_eq!(settings, "1 none");
+}
+
+#[test]
 #[cfg(target_os = "linux")]
 fn memory_stays_flat_over_dropped_forward_passes() {
     let resident_kib = || -> i64 {

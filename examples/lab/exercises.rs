@@ -294,7 +294,7 @@ pub const EXERCISES: &[Exercise] = &[
         step: 11,
         file: "src/autograd/no_grad.rs",
         function: "NoGrad::drop",
-        hint: "Count one guard fewer. `saturating_sub` cannot panic, which matters in a `drop`.",
+        hint: "Count one guard fewer.",
     },
     Exercise {
         step: 11,

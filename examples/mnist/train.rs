@@ -1,4 +1,7 @@
 //! Step 12: the training loop, and the test of what it has learned.
+//!
+//! The batches come from a `DataLoader`, with their pixels scaled to floats. The simplest model
+//! flattens each image to 784 numbers, and gives those to an `Mlp` with ten outputs.
 
 use ndgrad::prelude::*;
 

@@ -11,6 +11,9 @@ use crate::element::Element;
 use crate::fast;
 
 /// A choice of `rows` along the middle axis of an array that is seen as `[outer, len, inner]`.
+///
+/// Rows `[2, 0]` of a `[3, 4]` matrix are `rows = [2, 0]` of `sizes = [1, 3, 4]`. Its single
+/// elements `[2, 1]` and `[0, 3]` are `rows = [9, 3]` of `sizes = [1, 12, 1]`.
 pub struct Picks {
     pub rows: Array<usize>,
     pub sizes: [usize; 3],
@@ -45,7 +48,7 @@ impl Picks {
         let mut rows = Array::scalar(0);
         for (axis, index) in indices.iter().enumerate() {
             let index = index.checked("getitem", axis, shape);
-            broadcast_shapes("getitem", rows.shape(), index.shape());
+            broadcast_shapes("getitem", rows.shape(), index.shape()); // So that an error names this op.
             rows = rows * shape[axis] + index;
         }
         Self::new(rows, 0..indices.len(), shape)

@@ -12,7 +12,8 @@ pub struct Layout {
 }
 
 impl Layout {
-    /// Row-major order: the last axis has stride 1, and each axis steps over all those after it.
+    /// *Dense*, or *contiguous*, means in row-major order with no gaps. The last axis has stride 1,
+    /// and each axis steps over all those after it.
     pub fn dense(shape: &[usize]) -> Self {
         let (mut strides, mut step) = (Dims::from(shape), 1);
         for (stride, size) in strides.iter_mut().zip(shape).rev() {
@@ -44,8 +45,9 @@ impl Layout {
         self.offset + steps.sum::<usize>()
     }
 
-    /// The stride along `axis` once this is broadcast to `ndim` axes. Broadcasting copies
-    /// nothing: an axis that is missing or of size 1 gets stride 0, and so repeats its element.
+    /// The stride along `axis` once this is *broadcast* to `ndim` axes: lined up with them from
+    /// the right, and repeated along any axis that it lacks or has at size 1. Such an axis gets
+    /// stride 0, so nothing is copied: shape `[3]` seen as `[2, 3]` has strides `[0, 1]`.
     pub fn broadcast_stride(&self, axis: usize, ndim: usize) -> usize {
         match (axis + self.shape.len()).checked_sub(ndim) {
             Some(own) if self.shape[own] != 1 => self.strides[own],

@@ -1,7 +1,7 @@
 //! Map and zip: a function of one element, or of two, applied all over an array.
 //!
 //! Neither needs to know of strides or of broadcasting. `expand` gives both sides one shape, and
-//! `iter` then visits them in step.
+//! `iter` then visits them in step. Every elementwise op is one of these: `exp` is a map, `+` a zip.
 
 use super::shape::broadcast_shapes;
 use super::{Array, Layout, broadcasts_to, checked_len};
@@ -101,16 +101,17 @@ impl<T: Element> Array<T> {
         }
     }
 
-    /// [`zip_`](Self::zip_) on only the part of this array that `part` makes a view of.
-    /// `other` has the shape of that view.
+    /// [`zip_`](Self::zip_) on only the part of this array that `view_of` selects, such as a row.
+    /// `other` has the shape of that part. The backward functions of slices use this.
     pub(crate) fn zip_part_(
         &mut self,
-        part: impl FnOnce(&Self) -> Self,
+        view_of: impl FnOnce(&Self) -> Self,
         other: &Self,
         f: impl Fn(T, T) -> T,
     ) {
-        // Writing makes the array dense, so ask where the part would be in a dense one.
-        let part = part(&self.view(Layout::dense(self.shape()))).layout;
+        // Writing makes the array dense, so ask where the part would be in a dense one. Only the
+        // layouts of these two views are read, never their elements.
+        let part = view_of(&self.view(Layout::dense(self.shape()))).layout;
         let values = self.as_mut_slice();
         if fast::zip_part(values, &part, other, &f).is_some() {
             return;
@@ -147,6 +148,9 @@ impl<T: Element> Array<T> {
 
     /// A dense array with a buffer of its own.
     pub(super) fn copy(&self) -> Self {
-        fast::copy(self).unwrap_or_else(|| Self::from_vec(self.iter().collect(), self.shape()))
+        if let Some(copy) = fast::copy(self) {
+            return copy;
+        }
+        Self::from_vec(self.iter().collect(), self.shape())
     }
 }

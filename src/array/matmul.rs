@@ -33,19 +33,22 @@ fn blocked<T: Float>(a: &[T], b: &[T], [m, k, n]: [usize; 3]) -> Vec<T> {
     for left in (0..n).step_by(BLOCK) {
         let width = BLOCK.min(n - left);
         for top in (0..k).step_by(BLOCK) {
-            let mut block = Vec::new();
+            // A copy lies in one piece, where the rows of `b` may be far apart.
+            let mut block = Vec::with_capacity(BLOCK * BLOCK);
             for p in top..k.min(top + BLOCK) {
                 block.extend_from_slice(&b[p * n + left..][..width]);
             }
             for i in 0..m {
+                // What this block adds to row i of the result.
                 let mut sums = [T::ZERO; BLOCK];
-                for (b_row, &a_value) in block.chunks(width).zip(&a[i * k + top..]) {
-                    for j in 0..width {
-                        sums[j] = sums[j] + a_value * b_row[j];
+                for (p, b_row) in block.chunks(width).enumerate() {
+                    let a_value = a[i * k + top + p];
+                    for (sum, &b_value) in sums.iter_mut().zip(b_row) {
+                        *sum = *sum + a_value * b_value;
                     }
                 }
-                for j in 0..width {
-                    out[i * n + left + j] = out[i * n + left + j] + sums[j];
+                for (out, sum) in out[i * n + left..][..width].iter_mut().zip(sums) {
+                    *out = *out + sum;
                 }
             }
         }
@@ -79,7 +82,10 @@ impl<T: Float> Array<T> {
     #[track_caller]
     pub fn matmul(&self, other: &Self) -> Self {
         let (a, b, shape) = self.lined_up_with(other);
-        fast::matmul(&a, &b, &shape).unwrap_or_else(|| self.matmul_blocked(other))
+        if let Some(out) = fast::matmul(&a, &b, &shape) {
+            return out;
+        }
+        self.matmul_blocked(other)
     }
 
     /// [`matmul`](Self::matmul) by the textbook triple loop, to learn from and to test against.

@@ -4,7 +4,9 @@
 //! Many arrays can share one buffer, and one rule keeps that safe: **writing to one array never
 //! changes another.**
 //!
-//! Wherever a function calls `fast::…`, it offers its work to a tuned twin. Skip that line: the
+//! An [`Element`] is any number or `bool`, and a [`Float`](crate::Float) has the usual maths.
+//!
+//! Wherever a function calls `fast::…`, it offers its work to a tuned twin. Skip that call: the
 //! rest of the function does the same thing, and is what runs with `NDGRAD_KERNELS=off`.
 //!
 //! The traits here let one parameter take several forms, such as `0`, `-1` or `[0, 1]` for axes.
@@ -128,7 +130,7 @@ impl<T: Element> Array<T> {
         self.as_slice().expect("the array is contiguous")
     }
 
-    /// Whether writing to this array could change nothing else. A buffer of its own is not
+    /// Whether this array is contiguous, and shares its buffer with no other. The second is not
     /// enough: in a broadcast view, many elements are one and the same.
     pub(crate) fn is_writable(&mut self) -> bool {
         self.as_slice().is_some() && Arc::get_mut(&mut self.buffer).is_some()

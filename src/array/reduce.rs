@@ -1,4 +1,7 @@
 //! Reductions: many elements into one, along any axes.
+//!
+//! A [`Reduction`] is a list of axes, and whether to *keep* them in the result with size 1
+//! (`keepdim`) or to drop them. Its `count` is how many elements go into each result. `..` is all axes.
 
 use std::ops::{Add, BitAnd, BitOr, Mul};
 

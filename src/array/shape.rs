@@ -13,7 +13,8 @@ pub fn checked_len<T>(op: &str, shape: &[usize]) -> usize {
     shape.iter().product()
 }
 
-/// Whether `shape` can be stretched to `target`.
+/// Whether `shape` can be stretched to `target`: lined up from the right, each of its sizes is
+/// the same or is 1.
 pub fn broadcasts_to(shape: &[usize], target: &[usize]) -> bool {
     let mut pairs = shape.iter().rev().zip(target.iter().rev());
     shape.len() <= target.len() && pairs.all(|(&from, &to)| from == to || from == 1)

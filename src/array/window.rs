@@ -1,4 +1,8 @@
 //! A window that slides over images: what convolution and pooling have in common.
+//!
+//! The image gets `padding` extra pixels on each side. The window starts in its corner, and moves
+//! by `stride` pixels (no relation to a layout's strides) from one *stop* to the next, so along an
+//! axis it has (image + 2·padding − size) / stride + 1 stops. A *place* is one cell of the window.
 
 use super::{Array, Ints, checked_len};
 use crate::float::Float;
@@ -10,7 +14,7 @@ pub struct Window {
     pub size: [usize; 2],
     pub stride: [usize; 2],
     pub padding: [usize; 2],
-    /// How many places the window stops at.
+    /// The number of stops.
     pub out: [usize; 2],
 }
 

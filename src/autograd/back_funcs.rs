@@ -14,7 +14,7 @@ use crate::float::Float;
 pub type BackFn<T> = dyn Fn(&Array<T>, &Array<T>, &[&Array<T>]) -> Array<T> + Send + Sync;
 
 /// A backward function of `(total, grad_out)`, which adds the gradient to a total in place.
-pub type AddBack<G> = dyn Fn(&mut G, &G) + Send + Sync;
+pub type AddInto<G> = dyn Fn(&mut G, &G) + Send + Sync;
 
 /// The backward function for each argument position of one op.
 ///
@@ -30,8 +30,8 @@ pub type AddBack<G> = dyn Fn(&mut G, &G) + Send + Sync;
 #[doc(alias = "BACK_FUNCS", alias = "BackwardFuncLookup")]
 pub struct BackFuncs<T = f32, Args = ()> {
     by_position: Vec<Option<Box<BackFn<T>>>>,
-    /// See [`partial`](Self::partial).
-    pub(super) add_back: Option<Arc<AddBack<Array<T>>>>,
+    /// See [`for_part`](Self::for_part).
+    pub(super) add_into: Option<Arc<AddInto<Array<T>>>>,
     pub(super) differentiable: bool,
     pub(super) role: Role,
     covers: PhantomData<Args>,
@@ -42,7 +42,7 @@ impl<T, Args> BackFuncs<T, Args> {
     pub fn new() -> Self {
         Self {
             by_position: Vec::new(),
-            add_back: None,
+            add_into: None,
             differentiable: true,
             role: Role::Ordinary,
             covers: PhantomData,
@@ -55,7 +55,7 @@ impl<T, Args> BackFuncs<T, Args> {
     }
 
     /// Sets the backward function for the argument at `position`.
-    #[doc(alias = "add_back_func")]
+    #[doc(alias = "add_into_func")]
     pub fn add(
         &mut self,
         position: usize,
@@ -79,8 +79,8 @@ impl<T, Args> BackFuncs<T, Args> {
     }
 
     pub(super) fn for_any_args(self) -> BackFuncs<T> {
-        let Self { by_position, add_back, differentiable, role, .. } = self;
-        BackFuncs { by_position, add_back, differentiable, role, covers: PhantomData }
+        let Self { by_position, add_into, differentiable, role, .. } = self;
+        BackFuncs { by_position, add_into, differentiable, role, covers: PhantomData }
     }
 }
 
@@ -94,19 +94,20 @@ impl<T> BackFuncs<T, [&Tensor<T>; 1]> {
         table
     }
 
-    /// For an op that uses only a part of its one argument, such as a row. `add_back` adds
+    /// For an op that uses only a part of its one argument, such as a row. `add_into` adds
     /// `grad_out` to that part of a total; the whole gradient is that, added to zeros.
-    pub(crate) fn partial(
-        add_back: impl Fn(&mut Array<T>, &Array<T>) + Send + Sync + 'static,
+    /// A port can start from those zeros every time, and use [`unary`](Self::unary).
+    pub(crate) fn for_part(
+        add_into: impl Fn(&mut Array<T>, &Array<T>) + Send + Sync + 'static,
     ) -> Self
     where
         T: Float,
     {
-        let add_back: Arc<AddBack<Array<T>>> = Arc::new(add_back);
-        let mut table = Self { add_back: Some(add_back.clone()), ..Self::new() };
+        let add_into: Arc<AddInto<Array<T>>> = Arc::new(add_into);
+        let mut table = Self { add_into: Some(add_into.clone()), ..Self::new() };
         table.add(0, move |grad_out, _, args| {
             let mut grad = args[0].zeros_like();
-            add_back(&mut grad, grad_out);
+            add_into(&mut grad, grad_out);
             grad
         });
         table

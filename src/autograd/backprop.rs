@@ -34,7 +34,7 @@ pub fn topological_sort<T: Float>(end_node: &Tensor<T>) -> Vec<&Tensor<T>> {
 }
 
 /// The chain rule, from `end_node` back to the leaves. Each tensor's finished gradient goes to
-/// `sink`. Read `G` as `Array`.
+/// `sink`. Read `G` as `Array`; it is a parameter so that a pass may carry tensors instead.
 #[track_caller]
 pub fn walk_back<T: Float, G: Gradient<T>>(
     end_node: &Tensor<T>,
@@ -47,6 +47,7 @@ pub fn walk_back<T: Float, G: Gradient<T>>(
         let grad_out = pending.take(tensor);
         sink(tensor, &grad_out);
         for (position, parent) in tensor.parents() {
+            // pending[parent] += recipe.grad_of(position, grad_out, out)
             pending.add(position, parent, grad_out.back_through(tensor, position));
         }
     }

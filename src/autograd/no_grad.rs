@@ -6,17 +6,17 @@ use super::guard_line::GuardLine;
 
 thread_local! {
     /// How many guards are alive on this thread. With a count and not a flag, they may end in any order.
-    static GUARDS: Cell<usize> = const { Cell::new(0) };
+    static GUARDS: Cell<isize> = const { Cell::new(0) };
 }
 
 /// Whether ops on this thread record their recipes.
 pub fn is_grad_enabled() -> bool {
-    GUARDS.get() == 0
+    GUARDS.get() <= 0
 }
 
 /// How many guards are in force on this thread.
 pub fn guards() -> usize {
-    GUARDS.get()
+    GUARDS.get().max(0) as usize
 }
 
 /// While one of these lives, every op on this thread gives a constant. Guards may nest.
@@ -48,7 +48,7 @@ impl NoGrad {
 
 impl Drop for NoGrad {
     fn drop(&mut self) {
-        GUARDS.set(GUARDS.get().saturating_sub(1));
+        GUARDS.set(GUARDS.get() - 1);
     }
 }
 
@@ -61,12 +61,13 @@ pub fn no_grad<R>(work: impl FnOnce() -> R) -> R {
 
 /// Runs `work` with recording on, for tools that need a graph whatever their caller has set.
 pub fn with_grad<R>(work: impl FnOnce() -> R) -> R {
-    struct Restore(usize);
+    struct Restore(isize);
     impl Drop for Restore {
         fn drop(&mut self) {
             GUARDS.set(GUARDS.get() + self.0);
         }
     }
+    // The guards are set aside. If one of them ends meanwhile, the count dips below 0 until then.
     let _restore = Restore(GUARDS.take());
     work()
 }

@@ -1,6 +1,6 @@
 //! The gradients that are on their way: for each tensor, the sum of what has arrived so far.
 
-use super::back_funcs::AddBack;
+use super::back_funcs::AddInto;
 use super::observe::is_observed;
 use super::{Event, Tensor, notify};
 use crate::array::Array;
@@ -34,9 +34,9 @@ impl<G> Pending<G> {
     {
         let mut grad = match share {
             Share::Whole(grad) => grad,
-            Share::Part(add_back, grad_out) => {
+            Share::Part(add_into, grad_out) => {
                 let total = self.0.entry(parent.id()).or_insert_with(|| G::zeros_for(parent));
-                return add_back(total, grad_out);
+                return add_into(total, grad_out);
             }
         };
         notify(|| Event::ToParent { position, parent: parent.clone(), grad: grad.array().clone() });
@@ -55,10 +55,11 @@ pub enum Share<'a, G> {
     Whole(G),
     /// From an op that used only a part of it, a function that adds to that part, and the op's
     /// `grad_out`. A loop over n rows would otherwise make n whole arrays, nearly all zeros.
-    Part(&'a AddBack<G>, &'a G),
+    /// This saves work and changes no result, so a port can always use `Whole`.
+    Part(&'a AddInto<G>, &'a G),
 }
 
-/// What a backward pass carries. For the twelve steps, that is an [`Array`].
+/// What a backward pass asks of a gradient.
 pub trait Gradient<T>: std::ops::Add<Output = Self> + Sized {
     /// One link of the chain rule: from this, the gradient of `tensor`, the share of the argument
     /// at `position` in its recipe.
@@ -71,9 +72,9 @@ impl<T: Float> Gradient<T> for Array<T> {
     #[track_caller]
     fn back_through<'a>(&'a self, tensor: &'a Tensor<T>, position: usize) -> Share<'a, Self> {
         let recipe = tensor.recipe().expect("a tensor with a parent has a recipe");
-        match &recipe.back_funcs().add_back {
+        match &recipe.back_funcs().add_into {
             // An observer wants to see each gradient whole.
-            Some(add_back) if !is_observed() => Share::Part(&**add_back, self),
+            Some(add_into) if !is_observed() => Share::Part(&**add_into, self),
             _ => Share::Whole(recipe.grad_of(position, self, tensor.array())),
         }
     }

@@ -1,4 +1,4 @@
-//! Step 5: a tensor is an array, a flag, a gradient and a recipe.
+//! Step 5: a tensor is an array and, if it needs a gradient, a node with that gradient and a recipe.
 
 use std::fmt;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -35,6 +35,7 @@ pub(super) struct Node<T> {
     /// `None` for a leaf.
     recipe: Option<Recipe<T>>,
     grad: Mutex<Option<Array<T>>>,
+    /// Whether backward passes leave their gradient here, as they do with every leaf.
     keeps_grad: AtomicBool,
 }
 
@@ -155,7 +156,7 @@ impl<T> Tensor<T> {
         &self.array
     }
 
-    /// For `Parameter`. Graphs hold clones of the array, which a write here never changes.
+    /// For a `Parameter` to change its own copy. The clones that graphs hold keep the old values.
     pub(crate) fn array_mut(&mut self) -> &mut Array<T> {
         &mut self.array
     }

@@ -57,8 +57,13 @@ pub fn zip_in_place<T: Element, U: Element>(
 ) -> Option<()> {
     on()?;
     // A shared array would first be copied, so one pass into a new one is quicker.
-    if a.ndim() == 0 || !a.is_writable() {
+    if !a.is_writable() {
         *a = zip(a, b, a.shape(), f)?;
+        return Some(());
+    }
+    if a.ndim() == 0 {
+        let only = &mut a.as_mut_slice()[0];
+        *only = f(*only, b.item());
         return Some(());
     }
     update_blocks(a, b, &|b, out| {

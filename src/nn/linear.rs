@@ -39,6 +39,7 @@ impl<T: Float> Linear<T> {
 
 impl<T: Float> Module<T> for Linear<T> {
     fn forward(&self, x: &Tensor<T>) -> Tensor<T> {
+        // One op for `x.matmul(weight.t()) + bias`, which would do as well.
         linear(x, &self.weight.tensor(), self.bias.as_ref().map(Parameter::tensor).as_ref())
     }
 

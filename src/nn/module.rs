@@ -34,6 +34,8 @@ pub trait Module<T: Float = f32, Input = Tensor<T>> {
 
     /// Lists every parameter and every module within this one. What is left out is not trained,
     /// saved or switched to eval mode; that is why there is no empty default.
+    ///
+    /// The list holds handles, under dotted names. A weight that two layers share is stepped once.
     fn parameters(&self) -> Parameters<T>;
 
     /// One line for [`summary`](Self::summary). The default is the name of the type.

@@ -1,4 +1,4 @@
-//! Negate, add, subtract, multiply and divide.
+//! Negate, add, subtract, multiply and divide. The operators on tensors call these functions.
 
 use super::common::*;
 

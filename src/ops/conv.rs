@@ -10,7 +10,7 @@ use super::linear::checked_bias;
 use crate::array::{Window, checked_len};
 use crate::fast;
 
-/// Slides the filters in `weight`, `[filters, channels, height, width]`, over the images in `x`,
+/// Slides the filters in `weight`, `[filters, channels, rows, columns]`, over the images in `x`,
 /// `[batch, channels, height, width]`. As in PyTorch, the filters are not flipped.
 ///
 /// `stride` and `padding` are each one number, or `[vertical, horizontal]`.

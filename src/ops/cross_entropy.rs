@@ -20,6 +20,7 @@ pub fn cross_entropy<T: Float>(logits: &Tensor<T>, labels: &Array<usize>) -> Ten
     check_labels(logits.shape(), labels);
     let labels = labels.unsqueeze(-1);
     let log_probs = logits.array().log_softmax(-1);
+    // Subtracting from 0 gives a certain answer the loss 0, where negating would give −0.
     let losses = 0.0 - log_probs.gather(-1, &labels).squeeze(-1);
     // The loss is ln Σeˣ − x[label], so its slope is softmax(x), less 1 at the label.
     Tensor::unary("cross_entropy", logits, losses, move |grad_out, _, logits| {

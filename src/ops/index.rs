@@ -44,7 +44,7 @@ impl<T: Float> Tensor<T> {
     #[track_caller]
     fn pick(&self, func: &'static str, kwargs: Kwargs, picks: Picks) -> Self {
         let out = self.array().pick(&picks);
-        let back = BackFuncs::partial(move |grad, grad_out| getitem_back(grad, grad_out, &picks));
+        let back = BackFuncs::for_part(move |grad, grad_out| getitem_back(grad, grad_out, &picks));
         wrap_forward_fn(func, [self], kwargs, out, back)
     }
 

@@ -1,4 +1,8 @@
-//! Elementwise maths. Each backward function multiplies `grad_out` by the slope at each element.
+//! Elementwise maths.
+//!
+//! For `out = f(x)`, `grad_out` is ∂loss/∂out, in the shape of `out`. A backward function returns
+//! ∂loss/∂x, in the shape of `x`; here, that is `grad_out` times the slope at each element.
+//! The `impl Tensor` blocks hand these functions to the engine: skip them until you have read it.
 
 use super::common::*;
 use crate::float::sign;

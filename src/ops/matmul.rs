@@ -37,11 +37,11 @@ fn matmul_back1<T: Float>(
 }
 
 /// Gives a vector, and `grad_out`, the axis of size 1 that the forward pass supplied and removed.
-/// A batch times one matrix becomes one tall matrix, whose product also sums over the batch.
 fn as_matrices<T: Float>(grad_out: &Array<T>, x: &Array<T>, y: &Array<T>) -> [Array<T>; 3] {
     let grad_out = if y.ndim() == 1 { grad_out.unsqueeze(-1) } else { grad_out.clone() };
     let grad_out = if x.ndim() == 1 { grad_out.unsqueeze(-2) } else { grad_out };
     match x.as_matrices(y) {
+        // As one tall matrix, a batch needs no gradient of y for each item. A port can skip this.
         (x, y) if y.ndim() == 2 => [as_rows(&grad_out), as_rows(&x), y],
         (x, y) => [grad_out, x, y],
     }

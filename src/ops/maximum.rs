@@ -32,8 +32,9 @@ fn maximum_back0<T: Float>(
     x: &Array<T>,
     y: &Array<T>,
 ) -> Array<T> {
-    let shared = (grad_out / 2.0).where_(&x.eq(y), grad_out);
-    unbroadcast(&shared.masked_fill(&x.lt(y), T::ZERO), x.shape())
+    // `a.where_(mask, b)` is a where the mask is true, and b elsewhere.
+    let halved_at_ties = (grad_out / 2.0).where_(&x.eq(y), grad_out);
+    unbroadcast(&halved_at_ties.masked_fill(&x.lt(y), T::ZERO), x.shape())
 }
 
 /// The maximum is symmetric in x and y.

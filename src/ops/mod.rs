@@ -28,6 +28,7 @@ mod operators;
 pub(crate) mod pool;
 mod power;
 mod reduce;
+mod relu;
 mod slice;
 mod softmax;
 pub(crate) mod standardize;

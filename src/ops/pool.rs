@@ -8,7 +8,7 @@ use crate::fast;
 /// The largest value in each window over `x`, `[batch, channels, height, width]`.
 ///
 /// `size`, `stride` and `padding` are each one number, or `[vertical, horizontal]`. Padding never
-/// wins, and the gradient goes to the first maximum of each window.
+/// wins, and the gradient goes to the first maximum of each window, or to its last NaN.
 ///
 /// # Panics
 /// If the window does not fit, or the padding is more than half of it.

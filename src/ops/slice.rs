@@ -15,7 +15,7 @@ impl<T: Float> Tensor<T> {
     #[track_caller]
     fn select_at(&self, axis: i128, index: i128) -> Self {
         let out = self.array().select(axis, index);
-        let back = BackFuncs::partial(move |grad, grad_out| {
+        let back = BackFuncs::for_part(move |grad, grad_out| {
             grad.zip_part_(|grad| grad.select(axis, index), grad_out, T::add);
         });
         wrap_forward_fn("select", [self], &[("axis", &axis), ("index", &index)], out, back)
@@ -38,7 +38,7 @@ impl<T: Float> Tensor<T> {
     #[track_caller]
     fn slice_to(&self, axis: usize, range: Range<usize>, step: usize) -> Self {
         let (out, saved) = (self.array().slice_to(axis, range.clone(), step), range.clone());
-        let back = BackFuncs::partial(move |grad, grad_out| {
+        let back = BackFuncs::for_part(move |grad, grad_out| {
             grad.zip_part_(|grad| grad.slice_to(axis, saved.clone(), step), grad_out, T::add);
         });
         let kwargs: Kwargs = &[("axis", &axis), ("range", &range), ("step", &step)];

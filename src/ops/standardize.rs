@@ -13,11 +13,15 @@ pub fn standardize<T: Float>(x: &Tensor<T>, eps: f64) -> Tensor<T> {
 }
 
 fn standardize_forward<T: Float>(x: &Array<T>, eps: f64) -> Array<T> {
-    fast::standardize(x, eps).unwrap_or_else(|| (x - mean(x)) / spread(x, eps))
+    if let Some(out) = fast::standardize(x, eps) {
+        return out;
+    }
+    (x - mean(x)) / spread(x, eps)
 }
 
-/// With y = (x − mean) / spread, an element acts directly, through the mean, and through the
-/// variance. Those are the three terms of (g − mean(g) − y·mean(g·y)) / spread.
+/// Here g is `grad_out`, and y = (x − mean) / spread is the result. Each of a row's n elements acts
+/// directly; through the mean, with ∂mean/∂xᵢ = 1/n; and through the spread, with ∂spread/∂xᵢ = yᵢ/n.
+/// Those are the three terms of (g − mean(g) − y·mean(g·y)) / spread.
 fn standardize_back<T: Float>(g: &Array<T>, y: &Array<T>, x: &Array<T>, eps: f64) -> Array<T> {
     if let Some(grad) = fast::standardize_back(g, y, x, eps) {
         return grad;

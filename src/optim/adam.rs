@@ -60,7 +60,7 @@ impl<T: Float> Adam<T> {
     /// An optimizer with PyTorch's defaults, for `model.parameters()` or a list such as `[&a, &b]`.
     ///
     /// # Panics
-    /// If `rate` is negative or not finite; so do the other settings.
+    /// If `rate` is negative or not finite. The other settings are checked likewise.
     #[track_caller]
     pub fn new(parameters: impl Into<Parameters<T>>, rate: f64) -> Self {
         let slots = Slots::new(parameters.into(), |parameter| Moments {

@@ -16,7 +16,8 @@ use crate::nn::{Parameter, Parameters};
 #[derive(Debug)]
 #[must_use]
 pub struct Sgd<T: Float = f32> {
-    /// The state is the velocity, which is there only with momentum.
+    /// The parameters. Each one's state is its velocity, which is there only with momentum. That
+    /// is kept in a frozen `Parameter`, a shared handle, so that a checkpoint can restore it.
     slots: Slots<T, Option<Parameter<T>>>,
     rate: f64,
     momentum: f64,
@@ -32,6 +33,7 @@ fn sgd_step<T: Float>(
     if fast::sgd_step(value, velocity.as_deref_mut(), grad, settings).is_some() {
         return;
     }
+    // grad + decay·value
     let mut direction = with_decay(grad, decay, value);
     if let Some(velocity) = velocity {
         direction += &*velocity * momentum;
@@ -44,7 +46,7 @@ impl<T: Float> Sgd<T> {
     /// Plain gradient descent on `model.parameters()`, or on a list such as `[&a, &b]`.
     ///
     /// # Panics
-    /// If `rate` is negative or not finite; so do the other settings.
+    /// If `rate` is negative or not finite. The other settings are checked likewise.
     #[track_caller]
     pub fn new(parameters: impl Into<Parameters<T>>, rate: f64) -> Self {
         let slots = Slots::new(parameters.into(), |_| None);

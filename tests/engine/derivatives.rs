@@ -355,3 +355,16 @@ fn a_hessian_through_a_parameter_is_refused_and_not_zero() {
     };
     ndgrad::forward_mode::hessian(through_set, &Array::new(3.0));
 }
+
+#[test]
+fn a_guard_may_end_inside_a_tool_that_turns_recording_on() {
+    let guard = NoGrad::new();
+    let ends_guard = |x: &Tensor<Dual>| {
+        drop(guard);
+        x * x
+    };
+    let (grad, _) = hvp(ends_guard, &Array::new(3.0), &Array::new(1.0));
+    assert_eq!(grad.item(), 6.0);
+    assert!(ndgrad::autograd::is_grad_enabled());
+    assert!(!no_grad(ndgrad::autograd::is_grad_enabled));
+}

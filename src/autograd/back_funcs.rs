@@ -62,7 +62,7 @@ impl<T, Args> BackFuncs<T, Args> {
         back: impl Fn(&Array<T>, &Array<T>, &[&Array<T>]) -> Array<T> + Send + Sync + 'static,
     ) {
         if self.by_position.len() <= position {
-            self.by_position.resize_with(position + 1, || None);
+            self.by_position.resize_with(position + 1, Option::default);
         }
         self.by_position[position] = Some(Box::new(back));
     }

@@ -96,8 +96,11 @@ fn multiply<T: Real>(a: Matrix<T>, b: Matrix<T>, onto: Onto<T>, out: &mut [T]) {
     // SAFETY: `simd()` names only instructions that the processor has.
     unsafe {
         match simd() {
-            Simd::Avx512 => multiply_with::<T::Avx512>(a, b, onto, out),
-            Simd::Avx2 => multiply_with::<T::Avx2>(a, b, onto, out),
+            // The two give the same bits, so a debug build spares itself compiling one.
+            Simd::Avx512 if const { !cfg!(debug_assertions) } => {
+                multiply_with::<T::Avx512>(a, b, onto, out)
+            }
+            Simd::Avx512 | Simd::Avx2 => multiply_with::<T::Avx2>(a, b, onto, out),
             Simd::Portable => multiply_with::<T::Portable>(a, b, onto, out),
         }
     }

@@ -33,8 +33,12 @@ pub fn common_shape(a: &[usize], b: &[usize]) -> Option<Dims> {
 }
 
 /// [`common_shape`], or a panic that names the `op`.
+#[inline]
 #[track_caller]
 pub fn broadcast_shapes(op: &str, a: &[usize], b: &[usize]) -> Dims {
+    if a == b {
+        return a.into();
+    }
     let Some(shape) = common_shape(a, b) else {
         panic!(
             "{op}: cannot broadcast shapes {a:?} and {b:?}: lined up from the right, sizes must be equal or 1"

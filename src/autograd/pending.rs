@@ -17,6 +17,7 @@ impl<G> Pending<G> {
     }
 
     /// Takes out the gradient of `tensor`, to which nothing more may then be added.
+    #[inline]
     pub fn take<T: Float>(&mut self, tensor: &Tensor<T>) -> G
     where
         G: Gradient<T>,
@@ -28,6 +29,7 @@ impl<G> Pending<G> {
     }
 
     /// Adds what `parent` gets as the argument at `position` of the tensor that was last taken.
+    #[inline]
     pub fn add<T: Float>(&mut self, position: usize, parent: &Tensor<T>, share: Share<G>)
     where
         G: Gradient<T>,

@@ -2,6 +2,8 @@
 //!
 //! Only the innermost loop is compiled for each closure. What feeds it takes that loop as `dyn`.
 
+use std::sync::Arc;
+
 use super::reader::Reader;
 use super::{on, only_f32, set_each};
 use crate::array::Array;
@@ -56,14 +58,14 @@ pub fn zip_in_place<T: Element, U: Element>(
     f: &(impl Fn(T, U) -> T + Sync),
 ) -> Option<()> {
     on()?;
+    if let (true, Some(buffer)) = (a.layout.shape.is_empty(), Arc::get_mut(&mut a.buffer)) {
+        let only = &mut buffer[a.layout.offset];
+        *only = f(*only, b.buffer[b.layout.offset]);
+        return Some(());
+    }
     // A shared array would first be copied, so one pass into a new one is quicker.
     if !a.is_writable() {
         *a = zip(a, b, a.shape(), f)?;
-        return Some(());
-    }
-    if a.ndim() == 0 {
-        let only = &mut a.as_mut_slice()[0];
-        *only = f(*only, b.item());
         return Some(());
     }
     update_blocks(a, b, &|b, out| {

@@ -34,6 +34,7 @@ impl<'a, T: Element> Reader<'a, T> {
     /// The longest block that may begin at element `start`.
     pub fn limit(&self, start: usize) -> usize {
         match self.period {
+            _ if self.walk.is_dense() => usize::MAX,
             _ if self.in_place => self.walk.inner.size - start % self.walk.inner.size,
             period @ ..=BLOCK => BLOCK - BLOCK % period,
             _ => BLOCK,

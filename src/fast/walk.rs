@@ -38,6 +38,7 @@ impl Walk {
     }
 
     /// Whether all the elements lie side by side.
+    #[inline]
     pub fn is_dense(&self) -> bool {
         self.outer.is_empty() && self.inner.stride == 1
     }
@@ -53,16 +54,19 @@ impl Walk {
     }
 
     /// Where an element, counted in row-major order, is in the buffer.
+    #[inline]
     pub fn position(&self, element: usize) -> usize {
         if self.outer.is_empty() {
             return self.offset + element * self.inner.stride;
         }
-        let (mut rest, mut position) = (element, self.offset);
-        for axis in [self.inner].iter().chain(self.outer.iter()) {
+        let Axis { size, stride } = self.inner;
+        let (mut rest, mut position) = (element / size, self.offset + element % size * stride);
+        let (last, between) = self.outer.split_last().expect("there is an outer axis");
+        for axis in between {
             position += rest % axis.size * axis.stride;
             rest /= axis.size;
         }
-        position
+        position + rest * last.stride
     }
 
     /// Calls `visit(position, len)` for each run of those that cover `elements`.

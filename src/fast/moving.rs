@@ -66,7 +66,7 @@ pub fn pick<T: Element>(x: &Array<T>, picks: &Picks) -> Option<Array<T>> {
     on()?;
     let (rows, [outer, len, inner]) = (picks.rows.values(), picks.sizes);
     let (walk, dense) = (Walk::new(&x.layout, x.shape()), x.as_slice());
-    let out = kernel::fill_rows([outer * rows.len(), inner], inner, |i, out| {
+    let out = kernel::move_rows([outer * rows.len(), inner], inner, |i, out| {
         let start = (i / rows.len() * len + rows[i % rows.len()]) * inner;
         match dense {
             Some(source) => out.copy_from_slice(&source[start..][..inner]),

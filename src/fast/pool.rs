@@ -17,7 +17,7 @@ pub fn max_pool2d<T: Float>(x: &Array<T>, window: &Window) -> Option<(Array<T>, 
         #[inline(always)]
         |plane, winners| window.find_maxima(&covered, &pixels[plane * area..][..area], winners),
     );
-    let out = kernel::fill_rows([x.len() / area, stops], area, |plane, out| {
+    let out = kernel::move_rows([x.len() / area, stops], area, |plane, out| {
         for (out, winner) in out.iter_mut().zip(&winners[plane * stops..]) {
             *out = pixels[plane * area + winner];
         }
@@ -34,7 +34,7 @@ pub fn max_pool2d_back<T: Float>(
     let (area, stops) = (x.size(2) * x.size(3), winners.size(2) * winners.size(3));
     let grad_out = grad_out.contiguous();
     let (incoming, winners) = (grad_out.values(), winners.values());
-    let grad = kernel::fill_rows([x.len() / area, area], area, |plane, grad| {
+    let grad = kernel::move_rows([x.len() / area, area], area, |plane, grad| {
         grad.fill(T::ZERO);
         let winners = &winners[plane * stops..][..stops];
         for (&winner, &incoming) in winners.iter().zip(&incoming[plane * stops..]) {

@@ -75,22 +75,43 @@ pub fn fill<T: Plain>(len: usize, write: &PieceTask<T>) -> Buffer<T> {
 /// A buffer of `rows` rows of `width` values, each of which costs `work_per_row`.
 /// `write(index, row)` must set every value of the row.
 pub fn fill_rows<T: Plain>(
-    [rows, width]: [usize; 2],
+    shape @ [_, width]: [usize; 2],
     work_per_row: usize,
     write: impl Fn(usize, &mut [T]) + Sync,
 ) -> Buffer<T> {
-    let mut out = Buffer::stale(rows * width);
-    let piece_len = PIECE.div_ceil(work_per_row.max(1)) * width;
-    in_pieces(&mut out, piece_len, rows.saturating_mul(work_per_row), &|start, piece| {
+    in_rows(shape, work_per_row, &|first, rows| {
         vectorized(
             #[inline(always)]
             || {
-                for (row, index) in piece.chunks_exact_mut(width).zip(start / width..) {
+                for (row, index) in rows.chunks_exact_mut(width).zip(first..) {
                     write(index, row);
                 }
             },
         )
-    });
+    })
+}
+
+/// [`fill_rows`] for work that wide registers would not help, and that is so compiled only once.
+pub fn move_rows<T: Plain>(
+    shape @ [_, width]: [usize; 2],
+    work_per_row: usize,
+    write: impl Fn(usize, &mut [T]) + Sync,
+) -> Buffer<T> {
+    in_rows(shape, work_per_row, &|first, rows| {
+        rows.chunks_exact_mut(width).zip(first..).for_each(|(row, index)| write(index, row));
+    })
+}
+
+/// Calls `task(first row, rows)` on pieces of a new buffer.
+fn in_rows<T: Plain>(
+    [rows, width]: [usize; 2],
+    work_per_row: usize,
+    task: &PieceTask<T>,
+) -> Buffer<T> {
+    let mut out = Buffer::stale(rows * width);
+    let (piece_len, work) =
+        (PIECE.div_ceil(work_per_row.max(1)) * width, rows.saturating_mul(work_per_row));
+    in_pieces(&mut out, piece_len, work, &|start, piece| task(start / width, piece));
     out
 }
 

@@ -20,7 +20,7 @@ mod window;
 pub use address_map::{AddressMap, AddressSet};
 pub use buffer::Buffer;
 pub use fold::{fold, fold_row};
-pub use loops::{fill, fill_rows, for_each, modify, update, vectorized};
+pub use loops::{fill, fill_rows, for_each, modify, move_rows, update, vectorized};
 pub use settings::{enabled, simd_name, thread_count};
 pub use small_vec::SmallVec;
 pub use transpose::transpose;

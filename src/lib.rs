@@ -22,6 +22,10 @@
 //!
 //! Names and behaviour are PyTorch's unless the docs say otherwise. A wrong shape, axis or index
 //! panics at your line, with the shapes. A bad file is an `Err` that names the file and the cause.
+//!
+//! [`guide::pytorch`] translates PyTorch's names and lists every departure from it.
+//! [`guide::running`] covers environment variables, threads, repeatability and memory, and
+//! [`guide::duals`] the limits of forward mode.
 
 pub mod array;
 pub mod autograd;
@@ -33,6 +37,7 @@ mod escape;
 mod fast;
 mod float;
 pub mod forward_mode;
+pub mod guide;
 pub mod inspect;
 pub mod io;
 mod kernel;

@@ -14,6 +14,8 @@ mod mnist;
 mod moons;
 #[path = "../../examples/newton.rs"]
 mod newton;
+#[path = "../../examples/scalar.rs"]
+mod scalar;
 
 mod drawings;
 mod flags;
@@ -21,6 +23,7 @@ mod lab_copies;
 mod learning;
 mod notes;
 mod processes;
+mod scalar_engine;
 
 use std::ffi::OsString;
 use std::fs;

@@ -1,5 +1,5 @@
-//! Keeps NOTES.md true. Its Rust blocks run as doctests; this checks its links and its table of
-//! PyTorch's names.
+//! Keeps NOTES.md true. Its Rust blocks run as doctests; this checks its links, and the
+//! guide's table of PyTorch's names.
 
 use std::fs;
 use std::path::Path;
@@ -151,7 +151,8 @@ fn the_table_of_pytorchs_names_runs() {
     };
     fs::remove_file(path).unwrap();
 
-    let table = prose().skip_while(|line| *line != "## PyTorch to ndgrad");
+    let table = include_str!("../../src/guide/pytorch.md").lines();
+    let table = table.skip_while(|line| *line != "# PyTorch to ndgrad");
     let rows =
         table.skip_while(|line| !line.starts_with("| `")).take_while(|line| !line.is_empty());
     let ours = rows.flat_map(|row| row.split(" | ").nth(1).unwrap().split('`').skip(1).step_by(2));

@@ -6,6 +6,8 @@
 
 #[path = "../../examples/gpt/main.rs"]
 mod gpt;
+#[path = "../../examples/grade/main.rs"]
+mod grade;
 #[path = "../../examples/lab/main.rs"]
 mod lab;
 #[path = "../../examples/mnist/main.rs"]
@@ -19,6 +21,7 @@ mod scalar;
 
 mod drawings;
 mod flags;
+mod grading;
 mod lab_copies;
 mod learning;
 mod notes;

@@ -1,0 +1,97 @@
+//! The command line.
+
+use std::env;
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use super::common::Stop;
+use super::common::args::Args;
+use super::judge::Learner;
+use super::stages::{STAGES, Stage};
+use super::start::{STARTERS, Starter};
+
+const HELP: &str = "\
+Grades an autograd that you wrote, in any language. NOTES.md is the course.
+
+Usage: cargo run --example grade -- [FLAGS] COMMAND [ARG...]
+       cargo run --example grade -- --start cpp|python|rust DIR
+       cargo run --example grade -- --commands [--stage S]
+       cargo run --example grade -- --answer
+
+  COMMAND        starts your program, which reads one command from each line of
+                 its input; the command `grade` is the grader itself
+  --stage S      only this stage, by number or name: scalars, views,
+                 broadcasting, reductions, matmul, backward, engine, ops,
+                 training, mnist, mnist-run
+  --quick        every stage but mnist-run, which trains for minutes
+  --patience N   wait N seconds for a small answer, and longer in proportion for
+                 a big one (the default is 4)
+  --start        write a program that holds only the reading loop into DIR
+  --commands     print the definition of each command
+  --answer       answer the commands on standard input, using ndgrad
+
+The stages run in order, until one fails. The status is 0 if all that ran passed.";
+
+/// What the command line asks for.
+#[allow(missing_docs)]
+pub enum Task {
+    Grade(Vec<&'static Stage>, Learner),
+    Answer,
+    Commands(Vec<&'static Stage>),
+    Start(&'static Starter, PathBuf),
+}
+
+/// Reads the words after the program's name. Those from COMMAND on are the learner's own.
+pub fn parse(words: impl IntoIterator<Item = OsString>) -> Result<Task, Stop> {
+    let mut words = words.into_iter().peekable();
+    let (mut switches, mut pairs) = (Vec::new(), Vec::new());
+    while let Some(word) = words.next_if(|word| word.as_encoded_bytes().starts_with(b"-")) {
+        match word.to_str() {
+            Some("--") => break,
+            Some(name @ ("--quick" | "--answer" | "--commands" | "--start")) => {
+                switches.push(name.to_owned());
+            }
+            Some("--stage" | "--patience") => pairs.extend([word].into_iter().chain(words.next())),
+            _ => pairs.push(word),
+        }
+    }
+    let rest: Vec<OsString> = words.collect();
+    let has_pairs = !pairs.is_empty();
+    let args = Args::parse(pairs, &["--stage", "--patience"], HELP)?;
+    let wanted = format!("a stage's name or a number from 1 to {}", STAGES.len());
+    let stage = args.value("--stage", &wanted, Stage::find)?;
+    let stages = stage.map_or_else(|| STAGES.iter().collect(), |stage| vec![stage]);
+    let patience = Duration::from_secs(args.whole("--patience", 1..=3600)?.unwrap_or(4));
+
+    let bad = |message: &str| Err(Stop::BadFlag(message.into()));
+    match (&switches.iter().map(String::as_str).collect::<Vec<_>>()[..], &rest[..]) {
+        (["--answer"], []) if !has_pairs => Ok(Task::Answer),
+        (["--answer"], _) => bad("--answer takes nothing else"),
+        (["--commands"], []) => Ok(Task::Commands(stages)),
+        (["--commands"], _) => bad("--commands takes only --stage"),
+        (["--start"], [language, dir]) if !has_pairs && !dir.is_empty() => {
+            match STARTERS.iter().find(|starter| language == starter.language) {
+                Some(starter) => Ok(Task::Start(starter, dir.into())),
+                None => bad(&format!("the starters are cpp, python and rust, not {language:?}")),
+            }
+        }
+        (["--start"], _) => bad("--start takes a language (cpp, python or rust) and a folder"),
+        ([] | ["--quick"], []) => bad("give the command that starts your program"),
+        ([], _) => Ok(Task::Grade(stages, learner(rest, patience)?)),
+        (["--quick"], _) if stage.is_some() => bad("give either --quick or --stage"),
+        (["--quick"], _) => {
+            let quick = STAGES.iter().filter(|stage| !stage.is_long()).collect();
+            Ok(Task::Grade(quick, learner(rest, patience)?))
+        }
+        (switches, _) => bad(&format!("{} do not go together", switches.join(" and "))),
+    }
+}
+
+fn learner(mut command: Vec<OsString>, patience: Duration) -> Result<Learner, Stop> {
+    if command[0] == "grade" {
+        let failed = |error| Stop::Failed(format!("cannot find the grader's own file: {error}"));
+        command[0] = env::current_exe().map_err(failed)?.into();
+    }
+    Ok(Learner { command, patience })
+}

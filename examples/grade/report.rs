@@ -1,0 +1,311 @@
+//! What the grader says. All text from the learner's program passes through [`clip`].
+
+use std::process::ExitStatus;
+
+use super::common::checklist::{section, wrap};
+use super::common::terminal::{Colour, Ink, commas, escape};
+use super::judge::{Failure, Fault, Learner, Outcome};
+use super::reply::{Reply, first_difference};
+use super::stages::{self, Definition, Question, STAGES, Stage, Step, Test, command_of};
+
+/// How many values of an array are shown.
+const MOST_VALUES: usize = 12;
+/// How many lines of standard error are shown, for a stage that failed and for one that passed.
+const ERROR_LINES: [usize; 2] = [20, 3];
+
+/// The warning before the real run.
+pub fn long_run(learner: &Learner) -> String {
+    let minutes = learner.limit(&STAGES[STAGES.len() - 1]).as_secs() / 60;
+    format!("     The real run may take many minutes; it has {minutes}. --quick leaves it out.")
+}
+
+/// The note beside a stage that passed.
+pub fn passed(stage: &Stage, tests: usize, outcome: &Outcome) -> String {
+    if stage.is_long() {
+        format!("test accuracy {}", clip(&outcome.last_answer, 20))
+    } else {
+        format!("{tests} passed")
+    }
+}
+
+/// The last lines of standard error, to go under a stage that passed.
+pub fn chatter(colour: Colour, errors: &str) -> Vec<String> {
+    let faint = |line| colour.paint(Ink::Faint, format!("     | {line}"));
+    last_lines(errors, ERROR_LINES[1]).into_iter().map(faint).collect()
+}
+
+/// The last word, when all of `stages` passed.
+pub fn success(stages: &[&Stage]) -> String {
+    match (stages.len(), STAGES.get(stages[stages.len() - 1].number)) {
+        (_, Some(next)) => {
+            format!("\nPassed. Next is {}: \"{}\" in NOTES.md.", next.name, next.chapter)
+        }
+        (1, None) => "\nPassed.".into(),
+        (_, None) => "\nEvery stage passed. You have built an autograd.".into(),
+    }
+}
+
+/// The definitions of the commands that `stages` bring in.
+pub fn commands(colour: Colour, stages: &[&Stage]) -> String {
+    let mut parts = vec![section(colour, "The language", &wrap(LANGUAGE, 0))];
+    for stage in stages {
+        let mut body = define(colour, stages::definitions().filter(|d| d.stage == stage.name));
+        if body.is_empty() {
+            body = "No new command.".into();
+        }
+        parts.push(section(colour, &format!("Stage {}, {}", stage.number, stage.name), &body));
+    }
+    parts.join("\n").trim_start().into()
+}
+
+const LANGUAGE: &str = "Each line is a command and its arguments, with a space between words. A \
+    command that makes a value gives it the name in its second word, and names may be reused. A \
+    command that answers prints exactly one line and flushes it; the others print nothing. To a \
+    command that you have not built, answer `unknown COMMAND`. A SHAPE is the number of axes and \
+    then each size, so `2 2 3` is a 2×3 matrix and `0` is a single number. A LIST is a count and \
+    then the items. An ARRAY is a SHAPE and then the values in row-major order, to 6 or more \
+    significant digits. Exit when the input ends.";
+
+/// The failing test, what went wrong in it, and where to look.
+pub fn failure(
+    colour: Colour,
+    stage: &Stage,
+    test: &Test,
+    failure: &Failure,
+    errors: &str,
+) -> String {
+    let steps = &test.steps[..failure.step.map_or(test.steps.len(), |step| step + 1)];
+    let question = match failure.step.map(|step| &steps[step]) {
+        Some(Step::Ask(question)) => Some(question),
+        _ => None,
+    };
+    let (heading, mistake) = likely_mistake(test, question, &failure.fault).unwrap_or_default();
+    let chapter = format!("\"{}\" in NOTES.md", stage.chapter);
+    let sections = [
+        (&*format!("Test: {}", test.title), program(colour, steps, question.is_some())),
+        ("What happened", what_happened(colour, question, &failure.fault)),
+        ("Your program's standard error", last_lines(errors, ERROR_LINES[0]).join("\n")),
+        ("Definitions", define(colour, involved(stage, steps, &failure.fault).into_iter())),
+        (heading, wrap(mistake, 0)),
+        ("Read", chapter),
+    ];
+    let filled = sections.iter().filter(|(_, body)| !body.is_empty());
+    filled.map(|(heading, body)| section(colour, heading, body)).collect::<Vec<_>>().join("\n")
+}
+
+fn program(colour: Colour, steps: &[Step], ends_in_failure: bool) -> String {
+    let mut lines = Vec::new();
+    for (position, step) in steps.iter().enumerate() {
+        match step {
+            Step::Tell(line) => lines.push(clip(line, 76)),
+            Step::Repeat(times, body) => {
+                lines.push(colour.paint(Ink::Faint, format!("({} times:)", commas(*times))));
+                lines.extend(body.iter().map(|line| format!("    {}", clip(line, 72))));
+            }
+            Step::Ask(question) => {
+                let note = if ends_in_failure && position + 1 == steps.len() {
+                    colour.paint(Ink::Red, "← here")
+                } else {
+                    colour.paint(Ink::Green, format!("✓ {}", clip(question.expected, 40)))
+                };
+                lines.push(format!("{:24}  {note}", clip(question.line, 76)));
+            }
+        }
+    }
+    lines.join("\n")
+}
+
+fn what_happened(colour: Colour, question: Option<&Question>, fault: &Fault) -> String {
+    let quote = |lines: &[String]| -> String {
+        lines.iter().take(6).map(|line| format!("\n  | {}", clip(line, 72))).collect()
+    };
+    let say = |text: String| wrap(&text, 0);
+    match (fault, question) {
+        (Fault::Wrong(yours), _) => {
+            compare(colour, &question.expect("only a question has an answer").right(), yours)
+        }
+        (Fault::Rubbish(line, why), _) => {
+            let expected = question.map_or("", |question| question.expected);
+            let lines = format!("expected  {}\nyours     {}", clip(expected, 66), clip(line, 66));
+            format!("{lines}\n{}", say(format!("That is not an answer. {why} {DEBUGGING}")))
+        }
+        (Fault::Unknown(command), _) => {
+            say(format!("Your program does not know `{}` yet. Build it next.", clip(command, 40)))
+        }
+        (Fault::Extra(lines), _) => {
+            let due = if question.is_some() { "one was" } else { "none was" };
+            let rule = "Only a command that answers may print, and then just one line.";
+            let count = lines.len();
+            say(format!("Your program printed {count} line(s) where {due} due. {rule} {DEBUGGING}"))
+                + &quote(lines)
+        }
+        (Fault::Flood(stream), _) => say(format!(
+            "Your program flooded its {stream}, and was stopped. Look for a loop that prints and \
+             never ends, even when the input does."
+        )),
+        (Fault::Ended(status), Some(_)) if status.success() => say(
+            "Your program exited before it answered. It must keep reading until its input ends."
+                .into(),
+        ),
+        (Fault::Ended(status), Some(_)) => {
+            say(format!("Your program {} before it answered.", death(*status)))
+        }
+        (Fault::Ended(status), None) => say(format!(
+            "The answers were right, but then your program {}: at the `reset` that frees this \
+             test's values, or at the end of its input.",
+            death(*status)
+        )),
+        (Fault::Hung(limit), Some(_)) => say(format!(
+            "Your program gave no answer in {} seconds, and was stopped. It is stuck, or it prints \
+             nothing for this command. If it is only slow, raise --patience.",
+            limit.as_secs()
+        )),
+        (Fault::Hung(_), None) => {
+            say("The answers were right, but your program did not exit when its input ended."
+                .into())
+        }
+        (Fault::Unflushed(limit), _) => say(format!(
+            "Your program was silent for {} seconds, and answered only when its input was closed. \
+             End each answer with a newline and flush it: std::endl in C++, fflush(stdout) in C, \
+             flush=True in Python. Answer each line before you read the next.",
+            limit.as_secs()
+        )),
+    }
+}
+
+const DEBUGGING: &str = "Debugging output belongs on standard error.";
+
+fn death(status: ExitStatus) -> String {
+    match status.code() {
+        Some(code) => format!("exited with code {code}"),
+        // On Unix this reads like `signal: 11 (SIGSEGV)`.
+        None => format!("crashed with {}", status.to_string().replace(':', "")),
+    }
+}
+
+/// "expected" over "yours", with the values in columns and the first difference marked.
+fn compare(colour: Colour, expected: &Reply, yours: &Reply) -> String {
+    let difference = match (expected, yours) {
+        (Reply::Array(shape, a), Reply::Array(other, b)) if shape == other => {
+            first_difference(a, b).map(|position| (shape, position))
+        }
+        _ => None,
+    };
+    let position = difference.map_or(0, |(_, position)| position);
+    let mut count = MOST_VALUES;
+    let (rows, widths, first) = loop {
+        let first = if position < count { 0 } else { position - count / 2 };
+        let rows = [expected, yours].map(|reply| cells(reply, first, count));
+        let width = |column: usize| {
+            rows.iter().filter_map(|row| row.get(column)).map(|cell| length(cell)).max()
+        };
+        let widths: Vec<usize> = (0..).map_while(width).collect();
+        if count == 1 || widths.iter().map(|width| width + 1).sum::<usize>() <= 68 {
+            break (rows, widths, first);
+        }
+        count -= 1;
+    };
+    let [expected_row, your_row] = rows.map(|row| {
+        let cells = row.iter().zip(&widths).map(|(cell, width)| format!("{cell:width$} "));
+        cells.collect::<String>().trim_end().to_owned()
+    });
+    let (top, bottom) = (colour.paint(Ink::Green, expected_row), colour.paint(Ink::Red, your_row));
+    let text = format!("expected  {top}\nyours     {bottom}");
+    match (difference, expected, yours) {
+        (Some((shape, _)), ..) if !shape.is_empty() => {
+            let column = 1 + usize::from(first > 0) + position - first;
+            let indent = 10 + widths[..column].iter().map(|width| width + 1).sum::<usize>();
+            let index = index_of(position, shape);
+            format!("{text}\n{:indent$}^\nThe first difference is at index {index:?}.", "")
+        }
+        (None, Reply::Array(..), Reply::Array(..)) => text + "\nThe shapes differ.",
+        (_, Reply::AtLeast(_), _) => text + "\nAn accuracy is a share, from 0 to 1.",
+        _ => text,
+    }
+}
+
+fn length(text: &str) -> usize {
+    text.chars().count()
+}
+
+/// The words of a reply, with at most `count` of an array's values, from position `first` on.
+fn cells(reply: &Reply, first: usize, count: usize) -> Vec<String> {
+    match reply {
+        Reply::None => vec!["none".into()],
+        Reply::Number(value) => vec![number(*value)],
+        Reply::AtLeast(bound) => vec![format!("at least {bound}")],
+        Reply::Array(shape, values) => {
+            let mut cells = vec![format!("shape {}, values", clip(&format!("{shape:?}"), 30))];
+            cells.extend((first > 0).then(|| "…".into()));
+            cells.extend(values.iter().skip(first).take(count).map(|&value| number(value)));
+            cells.extend((values.len() > first + count).then(|| "…".into()));
+            cells
+        }
+    }
+}
+
+/// To six significant digits.
+fn number(value: f64) -> String {
+    let rounded: f64 = format!("{value:.5e}").parse().unwrap_or(value);
+    let is_plain = rounded == 0.0 || (1e-4..1e9).contains(&rounded.abs());
+    if is_plain { rounded.to_string() } else { format!("{rounded:e}") }
+}
+
+fn index_of(mut position: usize, shape: &[usize]) -> Vec<usize> {
+    let mut index = vec![0; shape.len()];
+    for (axis, size) in shape.iter().enumerate().rev() {
+        (position, index[axis]) = (position / size, position % size);
+    }
+    index
+}
+
+/// A heading that says how sure the grader is, and the mistake.
+fn likely_mistake(
+    test: &Test,
+    question: Option<&Question>,
+    fault: &Fault,
+) -> Option<(&'static str, &'static str)> {
+    const LIKELY: &str = "The likely mistake";
+    let (heading, id) = match fault {
+        Fault::Wrong(yours) => match question?.mistake_behind(yours) {
+            Some(id) => (LIKELY, id),
+            None => ("One thing to check", test.if_wrong?),
+        },
+        Fault::Ended(status) if !status.success() => (LIKELY, test.if_crash?),
+        Fault::Hung(_) if question.is_some() => (LIKELY, test.if_hang?),
+        _ => return None,
+    };
+    Some((heading, stages::mistake(id)?))
+}
+
+/// The commands to define: the unknown one, or else the test's new ones, or else all that it uses.
+fn involved(stage: &Stage, steps: &[Step], fault: &Fault) -> Vec<Definition> {
+    let used: Vec<&str> = match fault {
+        Fault::Unknown(command) => vec![command],
+        Fault::Flood(_) | Fault::Unflushed(_) => vec![],
+        _ => steps.iter().flat_map(Step::lines).map(|line| command_of(line)).collect(),
+    };
+    let (new, old): (Vec<_>, Vec<_>) = stages::definitions()
+        .filter(|definition| used.contains(&command_of(definition.usage)))
+        .partition(|definition| definition.stage == stage.name);
+    if new.is_empty() { old } else { new }
+}
+
+fn define(colour: Colour, definitions: impl Iterator<Item = Definition>) -> String {
+    let entry =
+        |d: Definition| format!("{}\n{}\n", colour.paint(Ink::Cyan, d.usage), wrap(d.meaning, 4));
+    definitions.map(entry).collect()
+}
+
+fn last_lines(text: &str, count: usize) -> Vec<String> {
+    let lines: Vec<&str> = text.trim_end().lines().collect();
+    let skipped = lines.len().saturating_sub(count);
+    let shown = lines[skipped..].iter().map(|line| clip(&line.replace('\t', "    "), 300));
+    (skipped > 0).then(|| "…".into()).into_iter().chain(shown).collect()
+}
+
+/// `text` made safe for a terminal, and cut to `most` characters.
+fn clip(text: &str, most: usize) -> String {
+    let text = escape(&text.chars().take(most + 1).collect::<String>());
+    if length(&text) <= most { text } else { text.chars().take(most - 1).chain(['…']).collect() }
+}

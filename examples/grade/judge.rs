@@ -8,7 +8,6 @@ use std::time::{Duration, Instant};
 
 use super::child::{Child, Event};
 use super::common::Stop;
-use super::digits;
 use super::reply::Reply;
 use super::stages::{Question, Stage, Step, Test};
 
@@ -95,13 +94,12 @@ impl Learner {
     }
 }
 
-/// Runs `tests` in one process, up to the first failure.
-pub fn run(stage: &Stage, tests: &[Test], learner: &Learner) -> Result<Outcome, Stop> {
-    let mnist = digits::unpack_for(stage)?;
+/// Runs `tests` in one process, up to the first failure. `mnist` is the unpacked folder.
+pub fn run(stage: &Stage, tests: &[Test], learner: &Learner, mnist: &str) -> Result<Outcome, Stop> {
     let attempt = |tests| {
         let mut talk = Talk {
             child: learner.start(stage)?,
-            mnist: &mnist,
+            mnist,
             limit: learner.limit(stage),
             patience: learner.patience,
             last_answer: String::new(),

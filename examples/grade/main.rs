@@ -26,7 +26,7 @@ use std::process::ExitCode;
 
 use common::Stop;
 use common::checklist::{Mark, row};
-use common::terminal::{Colour, say};
+use common::terminal::{Colour, escape, say};
 use flags::Task;
 use judge::Learner;
 use stages::Stage;
@@ -44,7 +44,8 @@ pub fn grade(
             show(report::long_run(learner));
         }
         let tests = stage.tests();
-        let outcome = judge::run(stage, &tests, learner)?;
+        let mnist = digits::unpack_for(stage)?;
+        let outcome = judge::run(stage, &tests, learner, &mnist)?;
         let Some(failure) = &outcome.failure else {
             show(line(Mark::Passed, stage, &report::passed(stage, tests.len(), &outcome)));
             report::chatter(colour, &outcome.errors).into_iter().for_each(&mut show);
@@ -52,7 +53,8 @@ pub fn grade(
         };
         show(line(Mark::Failed, stage, &format!("{} of {} passed", failure.test, tests.len())));
         stages[done + 1..].iter().for_each(|stage| show(line(Mark::NotRun, stage, "")));
-        show(report::failure(colour, stage, &tests[failure.test], failure, &outcome.errors));
+        let text = report::failure(colour, stage, &tests[failure.test], failure, &outcome.errors);
+        show(text.replace("{mnist}", &escape(&mnist)));
         return Ok(false);
     }
     show(report::success(stages));

@@ -10,6 +10,8 @@ use super::stages::{self, Definition, Question, STAGES, Stage, Step, Test, comma
 
 /// How many values of an array are shown.
 const MOST_VALUES: usize = 12;
+/// Most tests stay whole within this, so that they can be pasted into a program.
+const LONGEST_COMMAND: usize = 156;
 /// How many lines of standard error are shown, for a stage that failed and for one that passed.
 const ERROR_LINES: [usize; 2] = [20, 3];
 
@@ -97,7 +99,7 @@ fn program(colour: Colour, steps: &[Step], ends_in_failure: bool) -> String {
     let mut lines = Vec::new();
     for (position, step) in steps.iter().enumerate() {
         match step {
-            Step::Tell(line) => lines.push(clip(line, 76)),
+            Step::Tell(line) => lines.push(clip(line, LONGEST_COMMAND)),
             Step::Repeat(times, body) => {
                 lines.push(colour.paint(Ink::Faint, format!("({} times:)", commas(*times))));
                 lines.extend(body.iter().map(|line| format!("    {}", clip(line, 72))));

@@ -2,6 +2,7 @@
 //!
 //! ```text
 //! cargo run --example explain                              # both traces
+//! cargo run --example explain -- svg network > network.svg
 //! cargo run --example explain -- dot network | dot -Tsvg > network.svg
 //! cargo run --example explain -- mermaid diamond
 //! ```
@@ -12,7 +13,7 @@ use std::process::ExitCode;
 use ndgrad::inspect::Graph;
 use ndgrad::prelude::*;
 
-const USAGE: &str = "usage: explain [trace|dot|mermaid] [diamond|network]";
+const USAGE: &str = "usage: explain [trace|svg|dot|mermaid] [diamond|network]";
 
 /// y = h·h + h with h = 2x. Three paths lead from h to y, and their gradients add.
 fn diamond() -> Graph {
@@ -54,6 +55,8 @@ fn main() -> ExitCode {
         ),
         ["trace", "diamond"] => diamond.trace(),
         ["trace", "network"] => network.trace(),
+        ["svg"] | ["svg", "diamond"] => diamond.to_svg(),
+        ["svg", "network"] => network.to_svg(),
         ["dot"] | ["dot", "diamond"] => diamond.to_dot(),
         ["dot", "network"] => network.to_dot(),
         ["mermaid"] | ["mermaid", "diamond"] => diamond.to_mermaid(),

@@ -12,7 +12,7 @@ use crate::float::Float;
 use crate::nn::Parameters;
 
 /// The graph behind a tensor, ready to [`trace`](Self::trace) or to draw
-/// ([`to_dot`](Self::to_dot), [`to_mermaid`](Self::to_mermaid)).
+/// ([`to_svg`](Self::to_svg), [`to_dot`](Self::to_dot), [`to_mermaid`](Self::to_mermaid)).
 ///
 /// ```
 /// # use ndgrad::prelude::*;

@@ -3,7 +3,7 @@
 //! | Question | Tool |
 //! |---|---|
 //! | What does the backward pass do, step by step? | [`Graph::trace`] |
-//! | What does the graph look like? | [`Graph::to_dot`], [`Graph::to_mermaid`] |
+//! | What does the graph look like? | [`Graph::to_svg`], [`Graph::to_dot`], [`Graph::to_mermaid`] |
 //! | Is my backward function right, and if not, why? | [`gradcheck`] |
 //! | Where did this NaN come from? | [`check_finite`] |
 //! | Why does this parameter not learn? | [`unreached`] |
@@ -15,7 +15,10 @@ mod draw;
 mod finite;
 mod gradcheck;
 mod graph;
+mod layout;
+mod picture;
 mod record;
+mod svg;
 mod text;
 mod trace;
 mod unreached;

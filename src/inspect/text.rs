@@ -35,12 +35,24 @@ pub fn norm<T: Float>(array: &Array<T>) -> String {
 
 /// The values in nested brackets, with a line for each row: `[[1, 2],` and then `[3, 4]]`.
 pub fn rows<T: Float>(array: &Array<T>) -> Vec<String> {
-    nested(array).lines().map(String::from).collect()
+    nested(array, 0).lines().map(String::from).collect()
 }
 
-fn nested<T: Float>(array: &Array<T>) -> String {
-    let Some(&len) = array.shape().first() else { return rounded(array.item().to_f64(), 4) };
-    let parts = Vec::from_iter((0..len).map(|i| nested(&array.select(0, i))));
+/// The same rows, padded so that the columns line up in a fixed-width font.
+pub fn aligned<T: Float>(array: &Array<T>) -> Vec<String> {
+    if rows(array).len() == 1 {
+        return rows(array);
+    }
+    let width = array.iter().map(|x| rounded(x.to_f64(), 4).len()).max().unwrap_or(0);
+    let indent = |row: &str| " ".repeat(array.ndim() - row.matches('[').count()) + row;
+    nested(array, width).lines().map(indent).collect()
+}
+
+fn nested<T: Float>(array: &Array<T>, width: usize) -> String {
+    let Some(&len) = array.shape().first() else {
+        return format!("{:>width$}", rounded(array.item().to_f64(), 4));
+    };
+    let parts = Vec::from_iter((0..len).map(|i| nested(&array.select(0, i), width)));
     format!("[{}]", parts.join(if array.ndim() == 1 { ", " } else { ",\n" }))
 }
 

@@ -1,0 +1,136 @@
+//! Where the boxes and arrows go: a layered (Sugiyama) layout, which flows down the page.
+//!
+//! Each box gets a row, above all that use it. An arrow that passes a row gets a thin slot of its
+//! own there, and bends only between rows, so it never runs through a box.
+
+use std::collections::HashMap;
+
+const MARGIN: f64 = 8.0;
+const COLUMN_GAP: f64 = 22.0;
+const ROW_GAP: f64 = 52.0;
+
+/// A box, or the place where an arrow passes a row. `x` is its middle.
+#[derive(Clone, Copy, Default)]
+pub struct Slot {
+    pub x: f64,
+    pub top: f64,
+    pub width: f64,
+    pub height: f64,
+    pub row: usize,
+}
+
+pub struct Layout {
+    /// The boxes first, in the order given.
+    pub slots: Vec<Slot>,
+    /// The slots that each arrow visits, from the top down.
+    pub routes: Vec<Vec<usize>>,
+    /// The top and bottom of each row. Row 0 is the lowest.
+    pub rows: Vec<(f64, f64)>,
+    pub size: (f64, f64),
+}
+
+/// Places boxes of these widths and heights. The arrows all lead, in the end, to box 0.
+pub fn layout(sizes: &[(f64, f64)], arrows: &[(usize, usize)]) -> Layout {
+    let slot = |(&(width, height), row)| Slot { width, height, row, ..Slot::default() };
+    let mut slots = Vec::from_iter(sizes.iter().zip(rows_of(sizes.len(), arrows)).map(slot));
+    // Arrows from one box share their slots, like branches of one trunk.
+    let mut trunks = HashMap::new();
+    let routes = Vec::from_iter(arrows.iter().map(|&(from, to)| {
+        let (upper, lower) = if slots[from].row > slots[to].row { (from, to) } else { (to, from) };
+        let passed = (slots[lower].row + 1..slots[upper].row).rev().map(|row| {
+            *trunks.entry((from, row, upper == from)).or_insert_with(|| {
+                slots.push(Slot { row, ..Slot::default() });
+                slots.len() - 1
+            })
+        });
+        Vec::from_iter([upper].into_iter().chain(passed).chain([lower]))
+    }));
+
+    let mut members = vec![Vec::new(); slots.iter().map(|slot| slot.row + 1).max().unwrap_or(0)];
+    slots.iter().enumerate().for_each(|(i, slot)| members[slot.row].push(i));
+    arrange(&mut slots, &mut members, &routes);
+
+    let left = slots.iter().map(|slot| slot.x - slot.width / 2.0).fold(f64::MAX, f64::min);
+    let (mut rows, mut top) = (vec![(0.0, 0.0); members.len()], MARGIN);
+    for (row, members) in members.iter().enumerate().rev() {
+        let height = members.iter().map(|&i| slots[i].height).fold(0.0, f64::max);
+        for &i in members {
+            slots[i].x = (slots[i].x - left + MARGIN).round();
+            slots[i].top = top + height - slots[i].height;
+        }
+        rows[row] = (top, top + height);
+        top += height + ROW_GAP;
+    }
+    let right = slots.iter().map(|slot| slot.x + slot.width / 2.0).fold(0.0, f64::max);
+    Layout { slots, routes, rows, size: (right + MARGIN, top - ROW_GAP + MARGIN) }
+}
+
+/// Node 0 and all behind it, each after its `parents`, as far as any cycles allow.
+pub fn parents_first(parents: &[Vec<usize>]) -> Vec<usize> {
+    let (mut order, mut seen, mut stack) = (vec![], vec![false; parents.len()], vec![(0, false)]);
+    while let Some((node, parents_done)) = stack.pop() {
+        if parents_done {
+            order.push(node);
+        } else if !std::mem::replace(&mut seen[node], true) {
+            stack.push((node, true));
+            stack.extend(parents[node].iter().rev().map(|&parent| (parent, false)));
+        }
+    }
+    order
+}
+
+/// A box's row is the length of its longest path to box 0. The box that stands for many tensors
+/// can close a cycle, and then one arrow of the cycle points up.
+fn rows_of(count: usize, arrows: &[(usize, usize)]) -> Vec<usize> {
+    let mut parents = vec![Vec::new(); count];
+    arrows.iter().for_each(|&(from, to)| parents[to].push(from));
+    let (mut rows, mut placed) = (vec![0; count], vec![false; count]);
+    for node in parents_first(&parents).into_iter().rev() {
+        placed[node] = true;
+        for &parent in parents[node].iter().filter(|&&parent| !placed[parent]) {
+            rows[parent] = rows[parent].max(rows[node] + 1);
+        }
+    }
+    rows
+}
+
+/// Sweeps up and down, moving each slot towards the mean of its neighbours in the row just visited
+/// (the barycentre method). That untangles most crossings, and straightens the arrows.
+fn arrange(slots: &mut [Slot], members: &mut [Vec<usize>], routes: &[Vec<usize>]) {
+    let (mut above, mut below) = (vec![Vec::new(); slots.len()], vec![Vec::new(); slots.len()]);
+    for pair in routes.iter().flat_map(|route| route.windows(2)) {
+        below[pair[0]].push(pair[1]);
+        above[pair[1]].push(pair[0]);
+    }
+    for neighbours in [&below, &above, &below, &above, &below] {
+        for row in members.iter_mut() {
+            for &i in row.iter().filter(|&&i| !neighbours[i].is_empty()) {
+                let sum: f64 = neighbours[i].iter().map(|&other| slots[other].x).sum();
+                slots[i].x = sum / neighbours[i].len() as f64;
+            }
+            row.sort_by(|&a, &b| slots[a].x.total_cmp(&slots[b].x));
+            spread(slots, row);
+        }
+        members.reverse();
+    }
+    members.reverse();
+}
+
+/// Moves a row's slots apart. Those that would overlap form a group, which sits side by side at
+/// the mean of where its members want it.
+fn spread(slots: &mut [Slot], row: &[usize]) {
+    // Each slot's x if the row were packed tight; and for each group, its total shift and its size.
+    let (mut packed, mut edge, mut groups) = (Vec::new(), 0.0, Vec::<(f64, usize)>::new());
+    for &i in row {
+        let x = edge + slots[i].width / 2.0;
+        packed.push(x);
+        edge += slots[i].width + COLUMN_GAP;
+        let (mut shift, mut size) = (slots[i].x - x, 1);
+        while let Some(last) = groups.pop_if(|last| last.0 / last.1 as f64 > shift / size as f64) {
+            (shift, size) = (shift + last.0, size + last.1);
+        }
+        groups.push((shift, size));
+    }
+    let shifts = groups.iter().flat_map(|&(shift, size)| vec![shift / size as f64; size]);
+    row.iter().zip(packed).zip(shifts).for_each(|((&i, x), shift)| slots[i].x = x + shift);
+}

@@ -146,6 +146,15 @@ def graph_tests(scalar: bool) -> Stage:
         crash="parents-last",
         guess="parents-last",
     )
+    if not scalar:
+        # Adding into a shared buffer would also spoil the shortcuts below, and take their hint.
+        yield test(
+            "sums that hand one gradient to three leaves",
+            leaf(array("u", (), 1)),
+            leaf(array("v", (), 2)),
+            graph(f"add a x u; add b x v; add s a b; mul y s five; {ask}; grad u; grad v", five=5),
+            guess="shared-gradient",
+        )
     # h is not a parent of y, so it never waits on the stack, and marking on push is still right.
     # The long path is longer by two, so breadth first is wrong from either side.
     paths = "mul h x two; mul short h five; mul long h two; mul long long two; mul long long two"
@@ -227,6 +236,9 @@ def scalars() -> Stage:
     yield test(
         "the chain rule",
         program(f"{pair}; scalar w 5; add h x y; mul z h w; backward z; grad w; grad x; grad y"),
+        shows="no-chain-rule",
+        crash="not-reversed",
+        guess="not-reversed",
     )
     scaled = "scalar w 6; {} h x; mul z h w; backward z; grad x".format
     for op, x in [("log", 2), ("exp", 2), ("relu", 2), ("relu", -2)]:
@@ -588,7 +600,16 @@ def engine() -> Stage:
     yield test("the gradient of log", leaf(array("x", (), 4)), "log z x; backward z; grad x")
     yield test("the gradients of a product", x, y, "mul z x y; backward z; grad x; grad y")
     yield test("a constant on the left", x, c, "mul z c x; backward z; grad x; grad c")
-    yield test("a chain", x, y, c, "add h x y; mul z h c; backward z; grad x; grad y")
+    yield test(
+        "a chain",
+        x,
+        y,
+        c,
+        "add h x y; mul z h c; backward z; grad x; grad y",
+        shows="no-chain-rule",
+        crash="not-reversed",
+        guess="not-reversed",
+    )
     yield test("a leaf that was not used", x, y, c, "mul z x c; backward z; grad y")
     yield test("a gradient of 0 is not none", x, array("c", (), 0), "mul z x c; backward z; grad x")
     yield from graph_tests(scalar=False)

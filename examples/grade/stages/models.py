@@ -270,6 +270,7 @@ mistake("missing-unbroadcast", make=make_without_unbroadcast)
 mistake("stretched-axis", unbroadcast=unbroadcast_leading)
 mistake("early-unbroadcast", multiply_back0=early)
 mistake("early-unbroadcast", multiply_back0=early_on_both)
+mistake("no-chain-rule", add=lambda _, x, y: with_back(x + y.data, x, torch.ones_like))
 mistake("all-arguments", mul=mul_if_all)
 
 

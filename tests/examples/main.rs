@@ -4,6 +4,8 @@
 #![allow(dead_code, reason = "nothing here calls an example's `main`")]
 #![allow(clippy::duplicate_mod, reason = "each example includes `common` for itself")]
 
+#[path = "../../examples/figures/main.rs"]
+mod figures;
 #[path = "../../examples/gpt/main.rs"]
 mod gpt;
 #[path = "../../examples/grade/main.rs"]
@@ -22,6 +24,7 @@ mod scalar;
 mod drawings;
 mod flags;
 mod grading;
+mod kept_figures;
 mod lab_copies;
 mod learning;
 mod notes;

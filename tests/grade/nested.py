@@ -43,6 +43,8 @@ def apply(f: Callable, x: Array) -> Array:
 
 def pair(f: Callable, x: Array, y: Array, core: int = 0) -> Array:
     """f of each pair of blocks with `core` axes. The axes before those broadcast."""
+    if not isinstance(x, list) and not isinstance(y, list):
+        return f(x, y)
 
     def descend(x: Array, y: Array, left: int, right: int) -> Array:
         if left == right == core:
@@ -87,6 +89,8 @@ def fold(f: Callable, x: Array, axes: Shape, keepdim: bool) -> Array:
 
 
 def unbroadcast(grad: Array, shape: Shape) -> Array:
+    if shape_of(grad) == shape:
+        return grad
     grad = fold(operator.add, grad, list(range(len(shape_of(grad)) - len(shape))), False)
     return fold(operator.add, grad, [i for i, size in enumerate(shape) if size == 1], True)
 

@@ -3,6 +3,7 @@
 //! The image gets `padding` extra pixels on each side. The window starts in its corner, and moves
 //! by `stride` pixels (no relation to a layout's strides) from one *stop* to the next, so along an
 //! axis it has (image + 2·padding − size) / stride + 1 stops. A *place* is one cell of the window.
+//! Its places are `dilation` pixels apart, usually 1; with more, count the gaps in its size.
 
 use super::{Array, Ints, checked_len};
 use crate::float::Float;
@@ -14,6 +15,7 @@ pub struct Window {
     pub size: [usize; 2],
     pub stride: [usize; 2],
     pub padding: [usize; 2],
+    pub dilation: [usize; 2],
     /// The number of stops.
     pub out: [usize; 2],
 }
@@ -24,24 +26,21 @@ impl Window {
     pub fn new(
         op: &str,
         shape: &[usize],
-        size: impl Ints,
-        stride: impl Ints,
-        padding: impl Ints,
+        [size, stride, padding, dilation]: [[usize; 2]; 4],
     ) -> Self {
         let &[_, _, height, width] = shape else {
             panic!("{op}: shape {shape:?} must be [batch, channels, height, width]")
         };
-        let (size, stride) = (pair(op, "window size", size, 1), pair(op, "stride", stride, 1));
-        let (image, padding) = ([height, width], pair(op, "padding", padding, 0));
+        let (image, reach) = ([height, width], [0, 1].map(|i| (size[i] - 1) * dilation[i] + 1));
         let stops =
-            |i: usize| Some((image[i] + 2 * padding[i]).checked_sub(size[i])? / stride[i] + 1);
+            |i: usize| Some((image[i] + 2 * padding[i]).checked_sub(reach[i])? / stride[i] + 1);
         let (Some(down), Some(across)) = (stops(0), stops(1)) else {
             panic!(
-                "{op}: a window of {size:?} is larger than the images of shape {shape:?} with padding {padding:?}"
+                "{op}: a window of {reach:?} is larger than the images of shape {shape:?} with padding {padding:?}"
             )
         };
         checked_len::<f64>(op, &[shape[0], shape[1], size[0], size[1], down, across]);
-        Self { image, size, stride, padding, out: [down, across] }
+        Self { image, size, stride, padding, dilation, out: [down, across] }
     }
 
     /// The number of pixels in one *plane*: one channel of one image.
@@ -62,7 +61,7 @@ impl Window {
     /// the padding. All three are counted in row-major order.
     pub fn pixel(&self, place: usize, stop: usize) -> Option<usize> {
         let along = |axis: usize, place: usize, stop: usize| {
-            let on_padded = stop * self.stride[axis] + place;
+            let on_padded = stop * self.stride[axis] + place * self.dilation[axis];
             on_padded.checked_sub(self.padding[axis]).filter(|&i| i < self.image[axis])
         };
         let row = along(0, place / self.size[1], stop / self.out[1])?;

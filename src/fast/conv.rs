@@ -37,8 +37,8 @@ pub fn conv2d_back1<T: Float>(
 }
 
 impl From<&Window> for kernel::Window {
-    fn from(&Window { image, size, stride, padding, out }: &Window) -> Self {
-        Self { image, size, stride, padding, out }
+    fn from(&Window { image, size, stride, padding, dilation, out }: &Window) -> Self {
+        Self { image, size, stride, padding, dilation, out }
     }
 }
 

@@ -4,7 +4,7 @@
 use std::cell::Cell;
 use std::fmt::Debug;
 
-use crate::nn::{conv2d, linear, max_pool2d};
+use crate::nn::{ConvOptions, conv_transpose2d, conv2d_with, linear, max_pool2d};
 use crate::ops::standardize::standardize;
 use crate::prelude::*;
 
@@ -207,10 +207,14 @@ fn convolution_and_pooling() {
         let (weight, bias) =
             (view(&[filters, channels, height, width], rng), view(&[filters], rng));
         let case = (x.shape(), weight.shape(), stride, padding);
-        assert_twins(case, 1e-5, &|| {
-            and_grads(&[&x, &weight, &bias], &|x| {
-                conv2d(&x[0], &x[1], Some(&x[2]), stride, padding)
-            })
+        let dilation = [(); 2].map(|()| 1 + rng.below(2));
+        let options = ConvOptions::new().stride(stride).padding(padding).dilation(dilation);
+        assert_twins((case, dilation), 1e-5, &|| {
+            let there = |x: &[Tensor]| conv2d_with(&x[0], &x[1], Some(&x[2]), options);
+            let more = options.output_padding([0, 1].map(|i| stride[i].max(dilation[i]) - 1));
+            let and_back = |x: &[Tensor]| conv_transpose2d(&there(x), &x[1], None, more);
+            [and_grads(&[&x, &weight, &bias], &there), and_grads(&[&x, &weight, &bias], &and_back)]
+                .concat()
         });
         // With ties, and NaNs.
         let x = x.map(|x| if x > 2.5 { f32::NAN } else { x.round() });

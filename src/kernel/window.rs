@@ -11,12 +11,13 @@ pub struct Window {
     pub size: [usize; 2],
     pub stride: [usize; 2],
     pub padding: [usize; 2],
+    pub dilation: [usize; 2],
     /// How many places the window stops at.
     pub out: [usize; 2],
 }
 
 impl Window {
-    /// The stops along `axis` at which the window's pixel `k` is on the image, not on padding.
+    /// The stops along `axis` at which the pixel `k` from the window's edge is on the image, not on padding.
     fn stops_inside(&self, axis: usize, k: usize) -> Range<usize> {
         let stops_before =
             |edge: usize| edge.saturating_sub(k).div_ceil(self.stride[axis]).min(self.out[axis]);
@@ -29,17 +30,17 @@ impl Window {
     fn for_each_rectangle(&self, channels: usize, mut visit: impl FnMut([usize; 3], Place, Place)) {
         let ([height, width], stops) = (self.image, self.out[0] * self.out[1]);
         for ky in 0..self.size[0] {
-            let ys = self.stops_inside(0, ky);
+            let ys = self.stops_inside(0, ky * self.dilation[0]);
             for kx in 0..self.size[1] {
-                let xs = self.stops_inside(1, kx);
+                let xs = self.stops_inside(1, kx * self.dilation[1]);
                 if xs.is_empty() || ys.is_empty() {
                     continue;
                 }
                 let start = (ky * self.size[1] + kx) * stops + ys.start * self.out[1] + xs.start;
                 let patch =
                     Place { start, strides: [self.size[0] * self.size[1] * stops, self.out[1], 1] };
-                let top = ys.start * self.stride[0] + ky - self.padding[0];
-                let left = xs.start * self.stride[1] + kx - self.padding[1];
+                let top = ys.start * self.stride[0] + ky * self.dilation[0] - self.padding[0];
+                let left = xs.start * self.stride[1] + kx * self.dilation[1] - self.padding[1];
                 let strides = [height * width, self.stride[0] * width, self.stride[1]];
                 visit(
                     [channels, ys.len(), xs.len()],
@@ -82,6 +83,7 @@ impl Window {
 
     /// The pixels that the window covers, stop after stop. A place on the padding is moved to the
     /// nearest pixel, which the window covers anyway, and so cannot change its maximum.
+    /// The window must not be dilated.
     pub fn covered_pixels(&self) -> Vec<usize> {
         let along = move |axis: usize, stop: usize| {
             let places = stop * self.stride[axis]..stop * self.stride[axis] + self.size[axis];
@@ -229,7 +231,14 @@ mod tests {
         {
             let (image, size) = ([3, width], [2, 2]);
             let out = image.map(|len| (len + 2 * padding - 2) / step + 1);
-            let window = Window { image, size, stride: [step; 2], padding: [padding; 2], out };
+            let window = Window {
+                image,
+                size,
+                stride: [step; 2],
+                padding: [padding; 2],
+                dilation: [1; 2],
+                out,
+            };
             // For each place in the patch matrix, the pixel of the two-channel image that it shows.
             let shows = |i: usize| {
                 let (row, stop) = (i / (out[0] * out[1]), i % (out[0] * out[1]));

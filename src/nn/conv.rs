@@ -1,137 +1,185 @@
-//! Layers for images of shape `[batch, channels, height, width]`.
-//!
-//! A window's size, stride and padding are each one number, or `[vertical, horizontal]`.
+//! Convolutions as layers. They differ only in how they are made, and in the function that they call.
 
 use super::common::*;
-use super::{avg_pool2d, conv2d, init, max_pool2d};
+use super::{ConvOptions, conv_transpose2d, conv1d, conv2d_with, init};
 use crate::array::pair;
 
-/// [`conv2d`] as a layer.
-///
-/// ```
-/// # use ndgrad::prelude::*;
-/// let layer = Conv2d::new(1, 6, 5, &mut Rng::new(0)).padding(2);
-/// assert_eq!(layer.forward(&Tensor::zeros([8, 1, 28, 28])).shape(), [8, 6, 28, 28]);
-/// ```
-#[derive(Clone, Debug)]
-#[must_use]
-pub struct Conv2d<T: Float = f32> {
-    /// Of shape `[filters, channels, height, width]`.
-    pub weight: Parameter<T>,
-    /// Of shape `[filters]`.
-    pub bias: Option<Parameter<T>>,
-    stride: [usize; 2],
-    padding: [usize; 2],
-}
-
-impl Conv2d {
-    /// A layer with stride 1 and no padding, whose weight and bias are uniform within
-    /// ±1/√(channels·height·width).
-    #[track_caller]
-    pub fn new(channels: usize, filters: usize, size: impl Ints, rng: &mut Rng) -> Self {
-        let [height, width] = pair("Conv2d", "window size", size, 1);
-        let fan_in = channels.saturating_mul(height * width);
-        let weight = init::default_for(fan_in, [filters, channels, height, width], rng);
-        Self {
-            weight,
-            bias: Some(init::default_for(fan_in, filters, rng)),
-            stride: [1, 1],
-            padding: [0, 0],
-        }
-    }
-}
-
-impl<T: Float> Conv2d<T> {
-    /// Sets how far the window moves between stops.
-    #[track_caller]
-    pub fn stride(self, stride: impl Ints) -> Self {
-        Self { stride: pair("Conv2d", "stride", stride, 1), ..self }
-    }
-
-    /// Sets how many zeros surround the image on each side.
-    #[track_caller]
-    pub fn padding(self, padding: impl Ints) -> Self {
-        Self { padding: pair("Conv2d", "padding", padding, 0), ..self }
-    }
-
-    /// Removes the bias.
-    pub fn without_bias(self) -> Self {
-        Self { bias: None, ..self }
-    }
-
-    /// A separate copy in another float type.
-    pub fn cast<U: Float>(&self) -> Conv2d<U> {
-        let (weight, bias) = (self.weight.cast(), self.bias.as_ref().map(Parameter::cast));
-        Conv2d { weight, bias, stride: self.stride, padding: self.padding }
-    }
-}
-
-impl<T: Float> Module<T> for Conv2d<T> {
-    fn forward(&self, x: &Tensor<T>) -> Tensor<T> {
-        let bias = self.bias.as_ref().map(Parameter::tensor);
-        conv2d(x, &self.weight.tensor(), bias.as_ref(), self.stride, self.padding)
-    }
-
-    fn parameters(&self) -> Parameters<T> {
-        Parameters::new().parameter("weight", &self.weight).parameter("bias", &self.bias)
-    }
-
-    fn describe(&self) -> String {
-        let weight = self.weight.array();
-        format!(
-            "Conv2d({} → {}, {}×{})",
-            weight.size(1),
-            weight.size(0),
-            weight.size(2),
-            weight.size(3)
-        )
-    }
-}
-
-macro_rules! pooling_layer {
-    ($Layer:ident, $function:ident) => {
-        #[doc = concat!("[`", stringify!($function), "`] as a layer.")]
-        #[derive(Clone, Copy, Debug)]
+macro_rules! conv_layer {
+    ($(#[$doc:meta])* $Layer:ident, $function:ident, $weight:literal) => {
+        $(#[$doc])*
+        ///
+        /// It starts with stride 1 and no padding. Its weight and bias are uniform within ±1/√n,
+        /// where n is the product of the weight's sizes after the first.
+        #[derive(Clone, Debug)]
         #[must_use]
-        pub struct $Layer {
-            size: [usize; 2],
-            stride: [usize; 2],
-            padding: [usize; 2],
+        pub struct $Layer<T: Float = f32> {
+            #[doc = concat!("Of shape `", $weight, "`.")]
+            pub weight: Parameter<T>,
+            /// One for each channel of the result.
+            pub bias: Option<Parameter<T>>,
+            options: ConvOptions,
+            /// The channels of the input, and of the result.
+            channels: [usize; 2],
         }
 
         impl $Layer {
-            /// Windows of this size, side by side, with no padding.
             #[track_caller]
-            pub fn new(size: impl Ints) -> Self {
-                let size = pair(stringify!($Layer), "window size", size, 1);
-                Self { size, stride: size, padding: [0, 0] }
-            }
-
-            /// Sets how far the window moves between stops.
-            #[track_caller]
-            pub fn stride(self, stride: impl Ints) -> Self {
-                Self { stride: pair(stringify!($Layer), "stride", stride, 1), ..self }
-            }
-
-            /// Sets the padding on each side, which may be at most half the window.
-            #[track_caller]
-            pub fn padding(self, padding: impl Ints) -> Self {
-                Self { padding: pair(stringify!($Layer), "padding", padding, 0), ..self }
+            fn with_shape(shape: &[usize], channels: [usize; 2], groups: usize, rng: &mut Rng) -> Self {
+                let fan_in = shape[1..].iter().fold(1usize, |n, &size| n.saturating_mul(size));
+                let weight = init::default_for(fan_in, shape, rng);
+                let bias = Some(init::default_for(fan_in, channels[1], rng));
+                Self { weight, bias, options: ConvOptions::new().groups(groups), channels }
             }
         }
 
-        impl<T: Float> Module<T> for $Layer {
+        impl<T: Float> $Layer<T> {
+            /// Sets how far the window moves between stops.
+            #[track_caller]
+            pub fn stride(mut self, stride: impl Ints) -> Self {
+                self.options.stride = pair(stringify!($Layer), "stride", stride, 1);
+                self
+            }
+
+            /// Sets the padding on each side.
+            #[track_caller]
+            pub fn padding(mut self, padding: impl Ints) -> Self {
+                self.options.padding = pair(stringify!($Layer), "padding", padding, 0);
+                self
+            }
+
+            /// Sets how far apart the pixels of the window are.
+            #[track_caller]
+            pub fn dilation(mut self, dilation: impl Ints) -> Self {
+                self.options.dilation = pair(stringify!($Layer), "dilation", dilation, 1);
+                self
+            }
+
+            /// Removes the bias.
+            pub fn without_bias(self) -> Self {
+                Self { bias: None, ..self }
+            }
+
+            /// A separate copy in another float type.
+            pub fn cast<U: Float>(&self) -> $Layer<U> {
+                let (weight, bias) = (self.weight.cast(), self.bias.as_ref().map(Parameter::cast));
+                $Layer { weight, bias, options: self.options, channels: self.channels }
+            }
+        }
+
+        impl<T: Float> Module<T> for $Layer<T> {
             fn forward(&self, x: &Tensor<T>) -> Tensor<T> {
-                $function(x, self.size, self.stride, self.padding)
+                let bias = self.bias.as_ref().map(Parameter::tensor);
+                $function(x, &self.weight.tensor(), bias.as_ref(), self.options)
             }
+
             fn parameters(&self) -> Parameters<T> {
-                Parameters::new()
+                Parameters::new().parameter("weight", &self.weight).parameter("bias", &self.bias)
             }
+
             fn describe(&self) -> String {
-                format!("{}({}×{})", stringify!($Layer), self.size[0], self.size[1])
+                let ([inputs, outputs], shape) = (self.channels, self.weight.shape());
+                let size = Vec::from_iter(shape.iter().skip(2).map(usize::to_string)).join("×");
+                format!("{}({inputs} → {outputs}, {size})", stringify!($Layer))
             }
         }
     };
 }
-pooling_layer!(MaxPool2d, max_pool2d);
-pooling_layer!(AvgPool2d, avg_pool2d);
+
+conv_layer!(
+    /// [`conv2d`](super::conv2d) as a layer. A size or setting is one number, or `[vertical, horizontal]`.
+    ///
+    /// ```
+    /// # use ndgrad::prelude::*;
+    /// let layer = Conv2d::new(1, 6, 5, &mut Rng::new(0)).padding(2);
+    /// assert_eq!(layer.forward(&Tensor::zeros([8, 1, 28, 28])).shape(), [8, 6, 28, 28]);
+    /// ```
+    Conv2d, conv2d_with, "[filters, channels / groups, rows, columns]"
+);
+
+impl Conv2d {
+    /// A layer in which each filter sees every channel.
+    #[track_caller]
+    pub fn new(channels: usize, filters: usize, size: impl Ints, rng: &mut Rng) -> Self {
+        Self::grouped(channels, filters, size, 1, rng)
+    }
+
+    /// A layer of several [`groups`](ConvOptions::groups). With one for each channel, it is *depthwise*.
+    #[track_caller]
+    pub fn grouped(
+        channels: usize,
+        filters: usize,
+        size: impl Ints,
+        groups: usize,
+        rng: &mut Rng,
+    ) -> Self {
+        let [rows, columns] = pair("Conv2d", "window size", size, 1);
+        let shape = [filters, per_group("Conv2d", channels, filters, groups), rows, columns];
+        Self::with_shape(&shape, [channels, filters], groups, rng)
+    }
+}
+
+conv_layer!(
+    /// [`conv1d`] as a layer, for inputs of shape `[batch, channels, length]`.
+    Conv1d, conv1d, "[filters, channels / groups, size]"
+);
+
+impl Conv1d {
+    /// A layer in which each filter sees every channel.
+    #[track_caller]
+    pub fn new(channels: usize, filters: usize, size: usize, rng: &mut Rng) -> Self {
+        Self::grouped(channels, filters, size, 1, rng)
+    }
+
+    /// A layer of several [`groups`](ConvOptions::groups).
+    #[track_caller]
+    pub fn grouped(
+        channels: usize,
+        filters: usize,
+        size: usize,
+        groups: usize,
+        rng: &mut Rng,
+    ) -> Self {
+        let [size, _] = pair("Conv1d", "window size", size, 1);
+        let shape = [filters, per_group("Conv1d", channels, filters, groups), size];
+        Self::with_shape(&shape, [channels, filters], groups, rng)
+    }
+}
+
+conv_layer!(
+    /// [`conv_transpose2d`] as a layer.
+    ///
+    /// ```
+    /// # use ndgrad::{nn::ConvTranspose2d, prelude::*};
+    /// let doubles = ConvTranspose2d::new(8, 1, 4, &mut Rng::new(0)).stride(2).padding(1);
+    /// assert_eq!(doubles.forward(&Tensor::zeros([5, 8, 14, 14])).shape(), [5, 1, 28, 28]);
+    /// ```
+    ConvTranspose2d, conv_transpose2d, "[channels, outputs, rows, columns]"
+);
+
+impl ConvTranspose2d {
+    /// A layer from images of this many `channels` to images of this many `outputs`.
+    #[track_caller]
+    pub fn new(channels: usize, outputs: usize, size: impl Ints, rng: &mut Rng) -> Self {
+        let [rows, columns] = pair("ConvTranspose2d", "window size", size, 1);
+        Self::with_shape(&[channels, outputs, rows, columns], [channels, outputs], 1, rng)
+    }
+}
+
+impl<T: Float> ConvTranspose2d<T> {
+    /// Sets how many more rows and columns the result has at its end.
+    #[track_caller]
+    pub fn output_padding(mut self, padding: impl Ints) -> Self {
+        self.options.output_padding = pair("ConvTranspose2d", "output padding", padding, 0);
+        self
+    }
+}
+
+/// How many channels each group has.
+#[track_caller]
+fn per_group(layer: &str, channels: usize, filters: usize, groups: usize) -> usize {
+    assert!(
+        groups > 0 && channels.is_multiple_of(groups) && filters.is_multiple_of(groups),
+        "{layer}: {channels} channels and {filters} filters do not make {groups} equal groups"
+    );
+    channels / groups
+}

@@ -7,6 +7,7 @@
 mod activation;
 mod attention;
 mod conv;
+mod convolution;
 mod dropout;
 mod embedding;
 mod entry;
@@ -17,12 +18,14 @@ mod module;
 mod norm;
 mod parameter;
 mod parameters;
+mod pool;
 mod sequential;
 mod summary;
 
 pub use activation::{Flatten, Gelu, LeakyRelu, Relu, Sigmoid, Tanh};
 pub use attention::attention;
-pub use conv::{AvgPool2d, Conv2d, MaxPool2d};
+pub use conv::{Conv1d, Conv2d, ConvTranspose2d};
+pub use convolution::{ConvOptions, conv_transpose2d, conv1d, conv2d, conv2d_with};
 pub use dropout::Dropout;
 pub use embedding::Embedding;
 pub(crate) use entry::{Counter, Entry};
@@ -32,13 +35,13 @@ pub use module::Module;
 pub use norm::{BatchNorm, LayerNorm, batch_norm, layer_norm};
 pub use parameter::Parameter;
 pub use parameters::Parameters;
+pub use pool::{AvgPool2d, MaxPool2d};
 pub use sequential::Sequential;
 
-pub use crate::ops::conv::conv2d;
 pub use crate::ops::cross_entropy::cross_entropy;
 pub use crate::ops::linear::linear;
 pub use crate::ops::loss::{bce_with_logits, mse_loss};
-pub use crate::ops::pool::{avg_pool2d, max_pool2d};
+pub use crate::ops::pool::{avg_pool2d, max_pool2d, upsample};
 
 /// What every layer needs.
 mod common {

@@ -1,4 +1,4 @@
-//! Convolution, as a matrix product.
+//! Convolution, as a matrix product. [`conv2d`](crate::nn::conv2d) has the lesson.
 //!
 //! *Unfolding* an image (im2col) writes what the window sees at each stop as one column of a matrix
 //! of patches. With each filter as one row, `out = weight · patches`, and both gradients are those
@@ -6,63 +6,47 @@
 //! them again for the backward pass.
 
 use super::common::*;
-use super::linear::checked_bias;
 use crate::array::{Window, checked_len};
 use crate::fast;
 
-/// Slides the filters in `weight`, `[filters, channels, rows, columns]`, over the images in `x`,
-/// `[batch, channels, height, width]`. As in PyTorch, the filters are not flipped.
-///
-/// `stride` and `padding` are each one number, or `[vertical, horizontal]`.
-///
-/// ```
-/// # use ndgrad::{nn::conv2d, prelude::*};
-/// let (x, weight) = (Tensor::new([[[[1.0, 2.0, 3.0]]]]), Tensor::new([[[[1.0, 10.0]]]]));
-/// assert_eq!(conv2d(&x, &weight, None, 1, 0).to_vec(), [21.0, 32.0]);
-/// ```
+/// A convolution whose shapes have been checked.
 #[track_caller]
-pub fn conv2d<T: Float>(
-    x: &Tensor<T>,
-    weight: &Tensor<T>,
-    bias: Option<&Tensor<T>>,
-    stride: impl Ints,
-    padding: impl Ints,
-) -> Tensor<T> {
-    assert!(
-        x.ndim() == 4
-            && weight.ndim() == 4
-            && x.size(1) == weight.size(1)
-            && !weight.array().is_empty(),
-        "conv2d: input shape {:?} does not fit weight shape {:?}: they must be \
-         [batch, channels, height, width] and a non-empty [filters, channels, height, width]",
-        x.shape(),
-        weight.shape()
-    );
-    convolve(
-        x,
-        weight,
-        bias,
-        Window::new("conv2d", x.shape(), &weight.shape()[2..], stride, padding),
-    )
-}
-
-#[track_caller]
-fn convolve<T: Float>(
+pub fn convolve<T: Float>(
     x: &Tensor<T>,
     weight: &Tensor<T>,
     bias: Option<&Tensor<T>>,
     window: Window,
 ) -> Tensor<T> {
     checked_len::<T>("conv2d", &[x.size(0), weight.size(0), window.out[0], window.out[1]]);
-    let out =
-        conv2d_forward(x.array(), weight.array(), checked_bias("conv2d", bias, weight), &window);
+    let out = conv2d_forward(x.array(), weight.array(), bias.map(Tensor::array), &window);
     let mut back = BackFuncs::new();
     back.add(0, move |grad_out, _, args| conv2d_back0(grad_out, args[1], &window));
     back.add(1, move |grad_out, _, args| conv2d_back1(grad_out, args[0], &window));
     back.add(2, |grad_out, _, _| grad_out.sum_over([0, 2, 3]));
     let args = Vec::from_iter([x, weight].into_iter().chain(bias));
-    let kwargs: Kwargs = &[("stride", &window.stride), ("padding", &window.padding)];
-    wrap_forward_fn("conv2d", args, kwargs, out, back)
+    wrap_forward_fn("conv2d", args, &kwargs(&window), out, back)
+}
+
+/// The backward function of a convolution, as an op: `x` stands where `grad_out` did. Both are
+/// linear, and each is the other's transpose, so its own backward function is the convolution.
+#[track_caller]
+pub fn convolve_transposed<T: Float>(
+    x: &Tensor<T>,
+    weight: &Tensor<T>,
+    window: Window,
+) -> Tensor<T> {
+    let out = conv2d_back0(x.array(), weight.array(), &window);
+    let back = BackFuncs::binary(
+        move |grad_out, _, _, weight| conv2d_forward(grad_out, weight, None, &window),
+        move |grad_out, _, x, _| conv2d_back1(x, grad_out, &window),
+    );
+    wrap_forward_fn("conv_transpose2d", [x, weight], &kwargs(&window), out, back)
+}
+
+fn kwargs(window: &Window) -> Vec<(&'static str, &dyn std::fmt::Debug)> {
+    let all: [(_, &dyn std::fmt::Debug); 3] =
+        [("stride", &window.stride), ("padding", &window.padding), ("dilation", &window.dilation)];
+    all[..if window.dilation == [1, 1] { 2 } else { 3 }].to_vec()
 }
 
 /// out = weight · patches + bias.

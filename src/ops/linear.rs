@@ -32,7 +32,7 @@ fn linear_forward<T: Float>(x: &Array<T>, weight: &Array<T>, bias: Option<&Array
 
 /// The values of a bias, which must hold one for each row or filter of `weight`.
 #[track_caller]
-pub(super) fn checked_bias<'a, T: Float>(
+pub fn checked_bias<'a, T: Float>(
     op: &str,
     bias: Option<&'a Tensor<T>>,
     weight: &Tensor<T>,

@@ -1,8 +1,8 @@
-//! Pooling: one value for each stop of a window, on each channel by itself.
+//! Pooling: one value for each stop of a window, on each channel by itself. And its opposite.
 
 use super::common::*;
-use super::conv::conv2d;
-use crate::array::Window;
+use super::conv::convolve;
+use crate::array::{Window, pair};
 use crate::fast;
 
 /// The largest value in each window over `x`, `[batch, channels, height, width]`.
@@ -78,11 +78,11 @@ pub fn avg_pool2d<T: Float>(
     stride: impl Ints,
     padding: impl Ints,
 ) -> Tensor<T> {
-    let Window { size, stride, padding, out, .. } =
+    let window @ Window { size, out, .. } =
         pooling_window("avg_pool2d", x.shape(), size, stride, padding);
     // A window's sum is a convolution with a filter of ones, once each channel is an image of its own.
     let ones = Tensor::from(Array::from_elem([1, 1, size[0], size[1]], T::ONE));
-    let sums = conv2d(&x.flatten(0, 1).unsqueeze(1), &ones, None, stride, padding);
+    let sums = convolve(&x.flatten(0, 1).unsqueeze(1), &ones, None, window);
     sums.reshape([x.size(0), x.size(1), out[0], out[1]]) / (size[0] * size[1]) as f64
 }
 
@@ -95,12 +95,31 @@ fn pooling_window(
     stride: impl Ints,
     padding: impl Ints,
 ) -> Window {
-    let window = Window::new(op, shape, size, stride, padding);
-    let Window { image, size, padding, .. } = window;
-    assert!(!image.contains(&0), "{op}: the images of shape {shape:?} have no pixels");
+    let (size, stride) = (pair(op, "window size", size, 1), pair(op, "stride", stride, 1));
+    let padding = pair(op, "padding", padding, 0);
+    let window = Window::new(op, shape, [size, stride, padding, [1, 1]]);
+    assert!(!window.image.contains(&0), "{op}: the images of shape {shape:?} have no pixels");
     assert!(
         padding[0] <= size[0] / 2 && padding[1] <= size[1] / 2,
         "{op}: padding {padding:?} is more than half of the window {size:?}"
     );
     window
+}
+
+/// Repeats each pixel of `x`, `[batch, channels, height, width]`, as a block of `scale`: one number,
+/// or `[vertical, horizontal]`. This is PyTorch's `interpolate` in mode `"nearest"`.
+///
+/// ```
+/// # use ndgrad::{nn::upsample, prelude::*};
+/// assert_eq!(upsample(&Tensor::new([[[[1.0, 2.0]]]]), [1, 2]).to_vec(), [1.0, 1.0, 2.0, 2.0]);
+/// ```
+#[doc(alias = "interpolate")]
+#[track_caller]
+pub fn upsample<T: Float>(x: &Tensor<T>, scale: impl Ints) -> Tensor<T> {
+    let &[batch, channels, height, width] = x.shape() else {
+        panic!("upsample: shape {:?} must be [batch, channels, height, width]", x.shape())
+    };
+    let [down, across] = pair("upsample", "scale", scale, 1);
+    let blocks = x.unsqueeze(4).unsqueeze(3).expand([batch, channels, height, down, width, across]);
+    blocks.reshape([batch, channels, height * down, width * across])
 }

@@ -1,6 +1,8 @@
-//! Convolution and pooling, on one image with one channel.
+//! Convolution and pooling, on one small image.
 
-use ndgrad::nn::{avg_pool2d, conv2d, max_pool2d};
+use ndgrad::nn::{
+    ConvOptions, avg_pool2d, conv_transpose2d, conv1d, conv2d, conv2d_with, max_pool2d, upsample,
+};
 
 use super::*;
 
@@ -42,6 +44,52 @@ fn a_kernel_that_is_a_transposed_view() {
         assert_grad(&x, [[[[1.0, 12.0, 20.0], [3.0, 34.0, 40.0]]]]);
         assert_grad(&w, [[[[21.0, 32.0], [54.0, 65.0]]]]);
     }
+}
+
+#[test]
+fn dilated_convolution_of_a_sequence() {
+    // The window sees [1, 3], and then [2, 4].
+    let (x, w) = (leaf([[[1.0, 2.0, 3.0, 4.0]]]), leaf([[[1.0, 10.0]]]));
+    back(conv1d(&x, &w, None, ConvOptions::new().dilation(2)), [[[31.0, 42.0]]], [[[3.0, 5.0]]]);
+    assert_grad(&x, [[[3.0, 5.0, 30.0, 50.0]]]);
+    assert_grad(&w, [[[13.0, 29.0]]]); // 3·1 + 5·2, 3·3 + 5·4
+}
+
+#[test]
+fn each_group_sees_only_its_own_channels() {
+    let (x, w) = (leaf([[[[2.0]], [[3.0]]]]), leaf([[[[10.0]]], [[[100.0]]]]));
+    let (b, options) = (leaf([1.0, 2.0]), ConvOptions::new().groups(2));
+    back(conv2d_with(&x, &w, Some(&b), options), [[[[21.0]], [[302.0]]]], [[[[5.0]], [[7.0]]]]);
+    assert_grad(&x, [[[[50.0]], [[700.0]]]]);
+    assert_grad(&w, [[[[10.0]]], [[[21.0]]]]); // 5·2, 7·3
+    assert_grad(&b, [5.0, 7.0]);
+}
+
+#[test]
+fn transposed_convolution() {
+    // Copies of the filter, two places apart: 1·[1, 10, 100, 0, 0] + 2·[0, 0, 1, 10, 100].
+    let (x, w) = (leaf([[[[1.0, 2.0]]]]), leaf([[[[1.0, 10.0, 100.0]]]]));
+    let out = conv_transpose2d(&x, &w, None, ConvOptions::new().stride(2));
+    back(out, [[[[1.0, 10.0, 102.0, 20.0, 200.0]]]], [[[[1.0, 2.0, 3.0, 4.0, 5.0]]]]);
+    assert_grad(&x, [[[[321.0, 543.0]]]]); // w·[1, 2, 3], w·[3, 4, 5]
+    assert_grad(&w, [[[[7.0, 10.0, 13.0]]]]); // 1·[1, 2, 3] + 2·[3, 4, 5]
+}
+
+#[test]
+fn transposed_convolution_in_groups() {
+    let (x, w) = (leaf([[[[2.0]], [[3.0]]]]), leaf([[[[1.0, 10.0]]], [[[4.0, 5.0]]]]));
+    let out = conv_transpose2d(&x, &w, None, ConvOptions::new().groups(2));
+    back(out, [[[[2.0, 20.0]], [[12.0, 15.0]]]], [[[[1.0, 2.0]], [[3.0, 4.0]]]]);
+    assert_grad(&x, [[[[21.0]], [[32.0]]]]); // 1·1 + 2·10, 3·4 + 4·5
+    assert_grad(&w, [[[[2.0, 4.0]]], [[[9.0, 12.0]]]]);
+}
+
+#[test]
+fn upsampling() {
+    let x = leaf([[[[1.0, 2.0]]]]);
+    let grad_out = [[[[1.0, 2.0, 3.0, 4.0], [10.0, 20.0, 30.0, 40.0]]]];
+    back(upsample(&x, 2), [[[[1.0, 1.0, 2.0, 2.0], [1.0, 1.0, 2.0, 2.0]]]], grad_out);
+    assert_grad(&x, [[[[33.0, 77.0]]]]); // The sum over each block.
 }
 
 #[test]

@@ -23,7 +23,7 @@ mod sequential;
 mod summary;
 
 pub use activation::{Flatten, Gelu, LeakyRelu, Relu, Sigmoid, Tanh};
-pub use attention::attention;
+pub use attention::{AttentionMask, attention, attention_with};
 pub use conv::{Conv1d, Conv2d, ConvTranspose2d};
 pub use convolution::{ConvOptions, conv_transpose2d, conv1d, conv2d, conv2d_with};
 pub use dropout::Dropout;

@@ -50,6 +50,33 @@ fn causal_attention() {
     assert_grad(&v, [[5.0], [2.0]]); // 3·1 + 4·½, 4·½
 }
 
+#[test]
+fn masked_attention_with_a_query_that_sees_nothing() {
+    // Query 1 is as above, for key 2 is hidden. Query 0 gives 0, so its g = 3 goes nowhere.
+    let q = leaf([[5.0, 0.0, 0.0, 0.0], [1.0, 2.0, 0.0, 0.0]]);
+    let k = leaf([[2.0, 0.0, 3.0, 0.0], [0.0, 1.0, 0.0, 0.0], [9.0; 4]]);
+    let v = leaf([[2.0], [6.0], [50.0]]);
+    let mask = nn::AttentionMask::new().only(&Array::from([[false], [true]]));
+    let mask = mask.only(&Array::from([true, true, false]));
+    back(nn::attention_with(&q, &k, &v, &mask), [[0.0], [4.0]], [[3.0], [4.0]]);
+    assert_grad(&q, [[0.0; 4], [-4.0, 2.0, -6.0, 0.0]]);
+    assert_grad(&k, [[-2.0, -4.0, 0.0, 0.0], [2.0, 4.0, 0.0, 0.0], [0.0; 4]]);
+    assert_grad(&v, [[2.0], [2.0], [0.0]]); // 4·½, 4·½
+}
+
+#[test]
+fn causal_attention_to_a_cache() {
+    // All scores are 0, so each query takes the mean of what it sees: the last, all three values.
+    let (k, v) = (Tensor::zeros([3, 1]), leaf([[2.0], [6.0], [1.0]]));
+    let causal = nn::AttentionMask::new().causal();
+    let attend = |queries| nn::attention_with(&Tensor::zeros([queries, 1]), &k, &v, &causal);
+    back(attend(2), [[4.0], [3.0]], [[4.0], [9.0]]);
+    assert_grad(&v, [[5.0], [5.0], [3.0]]); // 4/2 + 9/3, twice, and 9/3
+    common::assert_close(attend(4).array(), [[0.0], [2.0], [4.0], [3.0]], 1e-6);
+    // Without a cache, a lone query is the first token.
+    assert_eq!(attention(&Tensor::zeros([1, 1]), &k, &v, true).to_vec(), [2.0]);
+}
+
 // For both norms, with n = (x − mean)/σ and h = g·weight:
 //     the gradient of x is (h − mean(h) − n·mean(h·n))/σ, of the weight Σ g·n, and of the bias Σ g.
 // The values 0, 3, 6 have mean 3 and variance 6. With eps = 3, σ = 3 and n = [−1, 0, 1].

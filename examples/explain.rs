@@ -2,6 +2,7 @@
 //!
 //! ```text
 //! cargo run --example explain                              # both traces
+//! cargo run --example explain -- page diamond              # writes diamond.html, to step through
 //! cargo run --example explain -- svg network > network.svg
 //! cargo run --example explain -- dot network | dot -Tsvg > network.svg
 //! cargo run --example explain -- mermaid diamond
@@ -13,7 +14,7 @@ use std::process::ExitCode;
 use ndgrad::inspect::Graph;
 use ndgrad::prelude::*;
 
-const USAGE: &str = "usage: explain [trace|svg|dot|mermaid] [diamond|network]";
+const USAGE: &str = "usage: explain [trace|page|svg|dot|mermaid] [diamond|network]";
 
 /// y = h·h + h with h = 2x. Three paths lead from h to y, and their gradients add.
 fn diamond() -> Graph {
@@ -41,6 +42,19 @@ fn network() -> (Graph, String) {
     (graph.shapes().values().grads(), step)
 }
 
+fn write_page(file: &str, graph: &Graph) -> ExitCode {
+    match std::fs::write(file, graph.to_html()).and_then(|()| std::path::absolute(file)) {
+        Ok(path) => print(&format!(
+            "Wrote {}\nOpen that file in a browser, and step with the ← and → keys.\n",
+            path.display()
+        )),
+        Err(error) => {
+            eprintln!("explain: cannot write {file}: {error}");
+            ExitCode::FAILURE
+        }
+    }
+}
+
 fn main() -> ExitCode {
     let (diamond, (network, step)) = (diamond(), network());
     let args = Vec::from_iter(std::env::args_os().skip(1));
@@ -49,12 +63,15 @@ fn main() -> ExitCode {
         [] | ["trace"] => format!(
             "A diamond: y = h·h + h, where h = 2x and x = 3\n\n{}\n\
              A network: 2 inputs, 3 hidden units, 2 classes\n\n{}\n{step}\n\n\
-             To draw one: cargo run --example explain -- dot|mermaid diamond|network\n",
+             To draw one: cargo run --example explain -- dot|mermaid diamond|network\n\
+             To step through one in a browser: cargo run --example explain -- page diamond|network\n",
             diamond.trace(),
             network.trace()
         ),
         ["trace", "diamond"] => diamond.trace(),
         ["trace", "network"] => network.trace(),
+        ["page"] | ["page", "diamond"] => return write_page("diamond.html", &diamond),
+        ["page", "network"] => return write_page("network.html", &network),
         ["svg"] | ["svg", "diamond"] => diamond.to_svg(),
         ["svg", "network"] => network.to_svg(),
         ["dot"] | ["dot", "diamond"] => diamond.to_dot(),
@@ -67,6 +84,10 @@ fn main() -> ExitCode {
             return ExitCode::from(2);
         }
     };
+    print(&text)
+}
+
+fn print(text: &str) -> ExitCode {
     match io::stdout().write_all(text.as_bytes()) {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
             eprintln!("explain: {error}");

@@ -11,7 +11,8 @@ use crate::escape::printable;
 use crate::float::Float;
 use crate::nn::Parameters;
 
-/// The graph behind a tensor, ready to [`trace`](Self::trace) or to draw
+/// The graph behind a tensor, ready to [`trace`](Self::trace), to step through in a
+/// browser ([`to_html`](Self::to_html)) or to draw
 /// ([`to_svg`](Self::to_svg), [`to_dot`](Self::to_dot), [`to_mermaid`](Self::to_mermaid)).
 ///
 /// ```

@@ -51,6 +51,13 @@ pub fn layout(sizes: &[(f64, f64)], arrows: &[(usize, usize)]) -> Layout {
     arrange(&mut slots, &mut members, &routes);
 
     let left = slots.iter().map(|slot| slot.x - slot.width / 2.0).fold(f64::MAX, f64::min);
+    // An arrow that goes far sideways needs more room to slope.
+    let mut gaps = vec![ROW_GAP; members.len()];
+    for pair in routes.iter().flat_map(|route| route.windows(2)) {
+        let (upper, lower) = (slots[pair[0]], slots[pair[1]]);
+        gaps[upper.row] =
+            gaps[upper.row].max(((upper.x - lower.x).abs() / 10.0).round().min(200.0));
+    }
     let (mut rows, mut top) = (vec![(0.0, 0.0); members.len()], MARGIN);
     for (row, members) in members.iter().enumerate().rev() {
         let height = members.iter().map(|&i| slots[i].height).fold(0.0, f64::max);
@@ -59,7 +66,7 @@ pub fn layout(sizes: &[(f64, f64)], arrows: &[(usize, usize)]) -> Layout {
             slots[i].top = top + height - slots[i].height;
         }
         rows[row] = (top, top + height);
-        top += height + ROW_GAP;
+        top += height + gaps[row];
     }
     let right = slots.iter().map(|slot| slot.x + slot.width / 2.0).fold(0.0, f64::max);
     Layout { slots, routes, rows, size: (right + MARGIN, top - ROW_GAP + MARGIN) }

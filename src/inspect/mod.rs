@@ -2,7 +2,7 @@
 //!
 //! | Question | Tool |
 //! |---|---|
-//! | What does the backward pass do, step by step? | [`Graph::trace`] |
+//! | What does the backward pass do, step by step? | [`Graph::trace`], [`Graph::to_html`] |
 //! | What does the graph look like? | [`Graph::to_svg`], [`Graph::to_dot`], [`Graph::to_mermaid`] |
 //! | Is my backward function right, and if not, why? | [`gradcheck`] |
 //! | Where did this NaN come from? | [`check_finite`] |
@@ -16,8 +16,10 @@ mod finite;
 mod gradcheck;
 mod graph;
 mod layout;
+mod page;
 mod picture;
 mod record;
+mod steps;
 mod svg;
 mod text;
 mod trace;

@@ -26,6 +26,8 @@ pub struct Picture {
     /// The end of the graph comes first.
     pub boxes: Vec<Block>,
     pub arrows: BTreeSet<Arrow>,
+    /// The box of each tensor that has one to itself.
+    pub drawn: HashMap<Key, usize>,
 }
 
 /// One box: its colour and its lines of text.
@@ -65,7 +67,7 @@ impl<T: Float> Graph<T> {
         }
         let drawn = tensors[..middle.start].iter().chain(&tensors[middle.end..]);
         let mut boxes = Vec::from_iter(
-            drawn.map(|tensor| self.describe(tensor, grads.get(&tensor.id()), rows)),
+            drawn.clone().map(|tensor| self.describe(tensor, grads.get(&tensor.id()), rows)),
         );
         if left_out > 0 {
             let about = vec![format!("{left_out} more")];
@@ -82,7 +84,7 @@ impl<T: Float> Graph<T> {
                 }
             }
         }
-        Picture { boxes, arrows }
+        Picture { boxes, arrows, drawn: drawn.map(|tensor| Key::of(tensor)).zip(0..).collect() }
     }
 
     fn describe(&self, tensor: &Tensor<T>, grad: Option<&Array<T>>, rows: Rows<T>) -> Block {
@@ -115,12 +117,12 @@ pub fn titled<T: Float>(title: &str, array: &Array<T>, rows: Rows<T>) -> Vec<Str
     }
 }
 
-fn args<T: Float>(tensor: &Tensor<T>) -> &[Tensor<T>] {
+pub fn args<T: Float>(tensor: &Tensor<T>) -> &[Tensor<T>] {
     tensor.recipe().map_or(&[], Recipe::args)
 }
 
 /// Every tensor behind `end`, constants too, with the nearest first; and the place of each.
-fn breadth_first<T: Float>(end: &Tensor<T>) -> (Vec<&Tensor<T>>, HashMap<Key, usize>) {
+pub fn breadth_first<T: Float>(end: &Tensor<T>) -> (Vec<&Tensor<T>>, HashMap<Key, usize>) {
     let (mut tensors, mut places) = (vec![end], HashMap::from([(Key::of(end), 0)]));
     let mut next = 0;
     while let Some(&tensor) = tensors.get(next) {

@@ -11,6 +11,7 @@ mod draw;
 mod finite;
 mod gradcheck;
 mod observe;
+mod page;
 mod readme;
 mod trace;
 mod unreached;

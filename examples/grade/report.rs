@@ -18,7 +18,9 @@ const ERROR_LINES: [usize; 2] = [20, 3];
 /// The warning before the real run.
 pub fn long_run(learner: &Learner) -> String {
     let minutes = learner.limit(&STAGES[STAGES.len() - 1]).as_secs() / 60;
-    format!("     The real run may take many minutes; it has {minutes}. --quick leaves it out.")
+    format!(
+        "     The real run is slow, and may take up to {minutes} minutes. --quick leaves it out."
+    )
 }
 
 /// The note beside a stage that passed.
@@ -53,7 +55,7 @@ pub fn commands(colour: Colour, stages: &[&Stage]) -> String {
     for stage in stages {
         let mut body = define(colour, stages::definitions().filter(|d| d.stage == stage.name));
         if body.is_empty() {
-            body = "No new command.".into();
+            body = format!("No new command. See \"{}\" in NOTES.md.", stage.chapter);
         }
         parts.push(section(colour, &format!("Stage {}, {}", stage.number, stage.name), &body));
     }
@@ -87,8 +89,8 @@ pub fn failure(
         (&*format!("Test: {}", test.title), program(colour, steps, question.is_some())),
         ("What happened", what_happened(colour, question, &failure.fault)),
         ("Your program's standard error", last_lines(errors, ERROR_LINES[0]).join("\n")),
-        ("Definitions", define(colour, involved(stage, steps, &failure.fault).into_iter())),
         (heading, wrap(mistake, 0)),
+        ("Definitions", define(colour, involved(stage, steps, &failure.fault).into_iter())),
         ("Read", chapter),
     ];
     let filled = sections.iter().filter(|(_, body)| !body.is_empty());
@@ -149,9 +151,10 @@ fn what_happened(colour: Colour, question: Option<&Question>, fault: &Fault) -> 
             "Your program exited before it answered. It must keep reading until its input ends."
                 .into(),
         ),
-        (Fault::Ended(status), Some(_)) => {
-            say(format!("Your program {} before it answered.", death(*status)))
-        }
+        (Fault::Ended(status), Some(_)) => say(format!(
+            "Your program {} before it answered. The fault may be in any command since its last answer.",
+            death(*status)
+        )),
         (Fault::Ended(status), None) => say(format!(
             "The answers were right, but then your program {}: at the `reset` that frees this \
              test's values, or at the end of its input.",
@@ -221,7 +224,7 @@ fn compare(colour: Colour, expected: &Reply, yours: &Reply) -> String {
             format!("{text}\n{:indent$}^\nThe first difference is at index {index:?}.", "")
         }
         (None, Reply::Array(..), Reply::Array(..)) => text + "\nThe shapes differ.",
-        (_, Reply::AtLeast(_), _) => text + "\nAn accuracy is a share, from 0 to 1.",
+        (_, Reply::AtLeast(_), Reply::Number(yours)) if *yours > 1.0 => text + "\nAn accuracy is a share, from 0 to 1.",
         _ => text,
     }
 }

@@ -1,11 +1,14 @@
-//! Reading a checkpoint, and checking that it fits.
+//! Reading a checkpoint.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::PoisonError;
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::{FORMAT, FORMAT_KEY, RESERVED, generator_key, layer_generator_key, optimizer_prefix};
+use super::fit::{self, NewValues, Shapes};
+use super::rules::Rules;
+use super::{FORMAT, FORMAT_KEY, FRAMEWORK_AUTHOR_KEY, FRAMEWORK_KEY, LAYER_GENERATOR, RESERVED};
+use super::{generator_key, optimizer_prefix};
 use crate::float::Float;
 use crate::io::error::{invalid, quoted};
 use crate::io::safetensors::Reader;
@@ -15,7 +18,8 @@ use crate::optim::Optimizer;
 use crate::rng::Rng;
 
 /// Loads a model's parameters and buffers. Floats of another width are converted, and an
-/// optimizer's state in the file is ignored. A shared parameter needs only one of its names.
+/// optimizer's state in the file is ignored. A shared parameter needs only one of its names, and
+/// batch norm's `num_batches_tracked` may be missing. For anything looser, use a [`Loader`].
 ///
 /// # Errors
 /// If the file is unreadable or does not fit the model. The error lists every entry that is
@@ -28,11 +32,15 @@ pub fn load<T: Float + Storable, Input>(
 }
 
 /// Reads the text that [`Saver::metadata`](super::Saver::metadata) stored, and no tensor. So it can say what model to build.
+/// Of a file that another program wrote, it gives all the metadata.
 ///
 /// # Errors
 /// If the file is unreadable, or its format is newer than this release.
 pub fn metadata(path: impl AsRef<Path>) -> Result<BTreeMap<String, String>> {
     let mut metadata = open(path.as_ref())?.metadata().clone();
+    if metadata.get(FRAMEWORK_AUTHOR_KEY).is_some_and(|author| author == "ndgrad") {
+        metadata.remove(FRAMEWORK_KEY);
+    }
     metadata.retain(|key, _| !key.starts_with(RESERVED));
     Ok(metadata)
 }
@@ -50,19 +58,28 @@ fn open(path: &Path) -> Result<Reader> {
 
 /// Loads what a [`Saver`](super::Saver) saved: all that is asked for, or nothing. The optimizers and generators
 /// of the file that are not asked for are ignored.
+///
+/// It also loads [other people's checkpoints](super#other-peoples-checkpoints). Renaming, skipping
+/// and transposing apply to the model, and never to an optimizer's state.
 #[derive(Debug)]
 #[must_use]
 pub struct Loader<'a, T: Float = f32> {
     entries: Vec<(String, Entry<T>)>,
     optimizer_prefixes: Vec<String>,
     generators: Vec<&'a mut Rng>,
+    rules: Rules,
 }
 
 impl<'a, T: Float + Storable> Loader<'a, T> {
     /// Starts with `model.parameters()`, or with a list such as `[&a, &b]`.
     pub fn new(parameters: impl Into<Parameters<T>>) -> Self {
         let entries = parameters.into().entries();
-        Self { entries, optimizer_prefixes: Vec::new(), generators: Vec::new() }
+        Self {
+            entries,
+            optimizer_prefixes: Vec::new(),
+            generators: Vec::new(),
+            rules: Rules::default(),
+        }
     }
 
     /// Asks for an optimizer's state. Give the optimizer all its settings first.
@@ -80,112 +97,155 @@ impl<'a, T: Float + Storable> Loader<'a, T> {
         self
     }
 
+    /// Gives each entry of the file the name that `rename` returns. Several renames apply in turn.
+    pub fn rename(mut self, rename: impl Fn(&str) -> String + Send + Sync + 'static) -> Self {
+        self.rules.renames.push(Box::new(rename));
+        self
+    }
+
+    /// [Renames](Self::rename) the entries of the file that start with `prefix`, by removing it.
+    pub fn strip_prefix(self, prefix: &str) -> Self {
+        let prefix = prefix.to_owned();
+        self.rename(move |name| name.strip_prefix(&prefix).unwrap_or(name).into())
+    }
+
+    /// Leaves out the entries that `which` picks, on both sides: those of the file are not read,
+    /// and those of the model keep their values. It sees the names after every rename.
+    pub fn skip(mut self, which: impl Fn(&str) -> bool + Send + Sync + 'static) -> Self {
+        self.rules.skips.push(Box::new(which));
+        self
+    }
+
+    /// Transposes the entries that `which` picks, each of which must be a matrix. It sees the
+    /// names after every rename. Take care with a square one: no shape can show that it was missed.
+    pub fn transpose(mut self, which: impl Fn(&str) -> bool + Send + Sync + 'static) -> Self {
+        self.rules.transposes.push(Box::new(which));
+        self
+    }
+
     /// Reads the file.
     ///
     /// # Errors
-    /// As for [`load`]. Nothing is changed, in the model or in any other part.
+    /// As for [`load`]; also if renaming gives two entries one name, or if one that is to be
+    /// transposed is no matrix. Nothing is changed, in the model or in any other part.
     pub fn load(self, path: impl AsRef<Path>) -> Result<()> {
-        let file = open(path.as_ref())?;
-        self.check_fit(&file)?;
+        self.load_and_report(path).map(drop)
+    }
 
-        // Whatever can fail comes first. The changes are only listed, to be made at the end.
-        let mut changes: Vec<Box<dyn FnOnce() + '_>> = Vec::new();
-        let mut first_copies = HashMap::new();
-        for (name, entry) in &self.entries {
-            match entry {
-                Entry::Generator(shared) => {
-                    // A file from PyTorch has none, and the layer then keeps its own.
-                    let key = layer_generator_key(name);
-                    if file.metadata().contains_key(&key) {
-                        let rng = read_generator(&file, &key)?;
-                        let lock = || shared.lock().unwrap_or_else(PoisonError::into_inner);
-                        changes.push(Box::new(move || *lock() = rng));
-                    }
+    /// Reads the file, and says what was left out.
+    ///
+    /// # Errors
+    /// As for [`load`](Self::load).
+    pub fn load_and_report(self, path: impl AsRef<Path>) -> Result<LeftOut> {
+        let file = open(path.as_ref())?;
+        let (sources, of_file) = self.sources(&file)?;
+        let of_model = self.check_fit(&file, &sources)?;
+        self.read(&file, &sources)?;
+        Ok(LeftOut { of_file, of_model })
+    }
+
+    /// Sorts the tensors of the file into those to read and those to skip.
+    fn sources<'f>(&self, file: &'f Reader) -> Result<(Sources<'f>, Vec<String>)> {
+        let (mut sources, mut skipped) = (Sources::new(), Vec::new());
+        for source in file.names() {
+            if source.starts_with(RESERVED) {
+                if self.optimizer_prefixes.iter().any(|prefix| source.starts_with(prefix)) {
+                    sources.insert(source.into(), source);
                 }
-                _ if file.shape(name).is_none() => {} // It is there under another name.
-                Entry::Counter(counter) => {
-                    let count = file.tensor::<u64>(name)?.item();
+                continue;
+            }
+            let name = self.rules.renamed(source);
+            if self.rules.skips(&name) {
+                skipped.push(source.into());
+            } else if let Some(other) = sources.insert(name.clone(), source) {
+                let [a, b, name] = [other, source, &name].map(quoted);
+                return Err(fault(file, format!("{a} and {b} would both be named {name}")));
+            }
+        }
+        Ok((sources, skipped))
+    }
+
+    /// Compares names and shapes. Returns the entries of the model that will keep their values.
+    fn check_fit(&self, file: &Reader, sources: &Sources) -> Result<Vec<String>> {
+        let mut shapes = Shapes::new();
+        for (name, source) in sources {
+            let mut shape = file.shape(source).unwrap_or_default().to_vec();
+            if self.rules.transposes(name) {
+                if shape.len() != 2 {
+                    let cause = format!("cannot transpose {} of shape {shape:?}", quoted(source));
+                    return Err(fault(file, cause));
+                }
+                shape.reverse();
+            }
+            shapes.insert(name, shape);
+        }
+        let absent = fit::absent(&self.entries, &shapes);
+        let tensors = absent.iter().filter(|name| !self.rules.skips(name)).cloned();
+        let generators = (0..self.generators.len()).map(generator_key);
+        let missing = tensors.chain(generators.filter(|key| !file.metadata().contains_key(key)));
+        fit::check(&self.entries, &shapes, &Vec::from_iter(missing))
+            .map_err(|faults| fault(file, format!("the checkpoint {faults}")))?;
+        Ok(absent)
+    }
+
+    /// Whatever can fail comes first. The changes are only listed, to be made at the end.
+    fn read(self, file: &Reader, sources: &Sources) -> Result<()> {
+        let mut values = NewValues::new();
+        let mut changes: Vec<Box<dyn FnOnce() + '_>> = Vec::new();
+        let layer_generators: BTreeMap<_, _> = (file.metadata().keys())
+            .filter_map(|key| Some((self.rules.renamed(key.strip_prefix(LAYER_GENERATOR)?), key)))
+            .filter(|(name, _)| !self.rules.skips(name))
+            .collect();
+        for (name, entry) in &self.entries {
+            match (entry, sources.get(name)) {
+                (Entry::Generator(shared), _) => {
+                    // A file from PyTorch has none, and the layer then keeps its own.
+                    let Some(key) = layer_generators.get(name) else { continue };
+                    let rng = read_generator(file, key)?;
+                    let lock = || shared.lock().unwrap_or_else(PoisonError::into_inner);
+                    changes.push(Box::new(move || *lock() = rng));
+                }
+                (_, None) => {} // It is left out, or is there under another name.
+                (Entry::Counter(counter), Some(source)) => {
+                    let count = file.tensor::<u64>(source)?.item();
                     if count > i64::MAX as u64 {
-                        return Err(fault(&file, format!("{} is too large a count", quoted(name))));
+                        return Err(fault(
+                            file,
+                            format!("{} is too large a count", quoted(source)),
+                        ));
                     }
                     changes.push(Box::new(move || counter.store(count, Relaxed)));
                 }
-                Entry::Parameter(parameter) | Entry::Buffer(parameter) => {
-                    let value = file.tensor::<T>(name)?;
-                    let (first, first_value) =
-                        first_copies.entry(parameter.id()).or_insert((name, value.clone()));
-                    let same = |(a, b): (T, T)| a == b || a.is_nan() && b.is_nan();
-                    if *first != name && !value.iter().zip(first_value.iter()).all(same) {
-                        let (a, b) = (quoted(first), quoted(name));
-                        return Err(fault(
-                            &file,
-                            format!("{a} and {b} differ, but the model shares them"),
-                        ));
+                (Entry::Parameter(parameter) | Entry::Buffer(parameter), Some(source)) => {
+                    let mut value = file.tensor::<T>(source)?;
+                    if self.rules.transposes(name) {
+                        value = value.t().contiguous();
                     }
-                    changes.push(Box::new(move || parameter.set(value)));
+                    values.add(name, parameter, value).map_err(|cause| fault(file, cause))?;
                 }
             }
         }
         for (index, target) in self.generators.into_iter().enumerate() {
-            let rng = read_generator(&file, &generator_key(index))?;
+            let rng = read_generator(file, &generator_key(index))?;
             changes.push(Box::new(move || *target = rng));
         }
+        values.set();
         changes.into_iter().for_each(|change| change());
         Ok(())
     }
+}
 
-    /// Compares names and shapes, and lists every difference.
-    fn check_fit(&self, file: &Reader) -> Result<()> {
-        // For each tensor: its name, its shape, and an identity that its other names share.
-        let describe = |entry: &Entry<T>| match entry {
-            Entry::Parameter(value) | Entry::Buffer(value) => Some((value.shape(), value.id())),
-            Entry::Counter(counter) => Some((Vec::new(), counter.as_ptr().addr())),
-            Entry::Generator(_) => None,
-        };
-        let wanted: Vec<_> = self
-            .entries
-            .iter()
-            .filter_map(|(name, entry)| Some((&**name, describe(entry)?)))
-            .collect();
-        let found = wanted.iter().filter(|(name, _)| file.shape(name).is_some());
-        let found: HashSet<usize> = found.map(|(_, (_, id))| *id).collect();
+/// The file's name for each tensor to read, under the model's name for it.
+type Sources<'f> = BTreeMap<String, &'f str>;
 
-        let (mut missing, mut misshapen) = (Vec::new(), Vec::new());
-        for (name, (shape, id)) in &wanted {
-            match file.shape(name) {
-                None if !found.contains(id) => missing.push(quoted(name)),
-                Some(saved) if saved != shape => {
-                    misshapen
-                        .push(format!("{} is {saved:?} but should be {shape:?}", quoted(name)));
-                }
-                _ => {}
-            }
-        }
-        let generators = (0..self.generators.len()).map(generator_key);
-        missing.extend(
-            generators.filter(|key| !file.metadata().contains_key(key)).map(|key| quoted(&key)),
-        );
-
-        let names: HashSet<&str> = wanted.iter().map(|&(name, _)| name).collect();
-        let concerns_us = |name: &&str| {
-            !name.starts_with(RESERVED)
-                || self.optimizer_prefixes.iter().any(|p| name.starts_with(p))
-        };
-        let unexpected = file.names().filter(concerns_us).filter(|name| !names.contains(name));
-
-        let lists = [
-            ("missing", missing),
-            ("unexpected", unexpected.map(quoted).collect()),
-            ("misshapen", misshapen),
-        ];
-        let lists = lists.iter().filter(|(_, list)| !list.is_empty());
-        let faults: Vec<_> =
-            lists.map(|(kind, list)| format!("{kind}: {}", list.join(", "))).collect();
-        if faults.is_empty() {
-            return Ok(());
-        }
-        Err(fault(file, format!("the checkpoint does not fit; {}", faults.join("; "))))
-    }
+/// What [`Loader::load_and_report`] left out.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct LeftOut {
+    /// The entries of the file that were skipped, as the file names them, sorted.
+    pub of_file: Vec<String>,
+    /// The entries of the model that kept their values, in the model's order.
+    pub of_model: Vec<String>,
 }
 
 fn fault(file: &Reader, cause: String) -> Error {

@@ -21,7 +21,44 @@
 //! # Ok::<(), std::io::Error>(())
 //! ```
 //!
-//! To stop training and carry on later, bit for bit, use [`Saver`] and [`Loader`].
+//! To stop training and carry on later, bit for bit, use [`Saver`] and [`Loader`]. To keep a copy
+//! in memory, see [`state`].
+//!
+//! # Other people's checkpoints
+//!
+//! Loading is strict: every name and shape must match. Where a file differs from your model, tell
+//! the [`Loader`] how, and it stays strict about the rest. It first renames the file's entries,
+//! then skips, then transposes. Beside the model, it needs memory for one copy of what it reads.
+//!
+//! ```no_run
+//! # use ndgrad::{checkpoint::Loader, prelude::*};
+//! # let [gpt2, resnet] = [(); 2].map(|()| Mlp::new([1, 1], &mut Rng::new(0)));
+//! // GPT-2 stores its causal masks, and its linear layers as [in, out].
+//! Loader::new(gpt2.parameters())
+//!     .strip_prefix("transformer.")
+//!     .skip(|name| name.ends_with(".attn.bias"))
+//!     .transpose(|name| name.contains(".c_") && name.ends_with(".weight"))
+//!     .load("gpt2/model.safetensors")?;
+//!
+//! // A new head, for other classes, keeps its random start.
+//! let left_out = Loader::new(resnet.parameters())
+//!     .skip(|name| name.starts_with("fc."))
+//!     .load_and_report("resnet18/model.safetensors")?;
+//! assert_eq!(left_out.of_model, ["fc.weight", "fc.bias"]);
+//! # Ok::<(), std::io::Error>(())
+//! ```
+//!
+//! # Tied weights
+//!
+//! A file cannot say that two names are one tensor. The tie is in the model's code, on both sides,
+//! and loading neither makes nor breaks one.
+//!
+//! - **From here to PyTorch**, the weight is written in full under each of its names, which is what
+//!   a strict `load_state_dict` wants.
+//! - **From PyTorch to here**, one name is enough, and that is all that `save_pretrained` and
+//!   `safetensors.torch.save_model` write. If the file has several, their values must be equal.
+//!   A model that does not tie them finds the other name missing.
+//! - **Skipping** one name of a tied weight does not keep it from loading under another.
 //!
 //! # Format 1
 //!
@@ -34,18 +71,28 @@
 //! | `ndgrad.format` | Metadata | `1`; a file without it is taken to be PyTorch's |
 //! | `ndgrad.generator.0` | Metadata | The first generator, as four 64-bit words in decimal |
 //! | `ndgrad.model.*` | Metadata | The generator of each [`Dropout`](crate::nn::Dropout), likewise |
+//! | `format` | Metadata | `pt`, which transformers asks for, or the user's own text; older files lack it |
+//! | `ndgrad.format_set_by` | Metadata | `ndgrad` or `user`: who set `format`. Without it, the user did |
 //!
 //! [`safetensors`]: crate::io::safetensors
 
+mod fit;
 mod load;
+mod rules;
 mod save;
+pub mod state;
 
-pub use load::{Loader, load, metadata};
+pub use load::{LeftOut, Loader, load, metadata};
 pub use save::{Saver, save};
 
 const RESERVED: &str = "ndgrad.";
 const FORMAT_KEY: &str = "ndgrad.format";
 const FORMAT: &str = "1";
+
+/// Says whose layouts the tensors have. Without it, transformers 4 refuses the file.
+const FRAMEWORK_KEY: &str = "format";
+/// A user may store `pt` there too, so the value alone cannot tell whether to give it back.
+const FRAMEWORK_AUTHOR_KEY: &str = "ndgrad.format_set_by";
 
 fn optimizer_prefix(index: usize) -> String {
     format!("{RESERVED}optimizer.{index}.")
@@ -56,6 +103,4 @@ fn generator_key(index: usize) -> String {
 }
 
 /// PyTorch's layers have no generators of their own, and it would refuse a tensor that held one.
-fn layer_generator_key(name: &str) -> String {
-    format!("{RESERVED}model.{name}")
-}
+const LAYER_GENERATOR: &str = "ndgrad.model.";

@@ -4,7 +4,8 @@ use std::path::Path;
 use std::sync::PoisonError;
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::{FORMAT, FORMAT_KEY, RESERVED, generator_key, layer_generator_key, optimizer_prefix};
+use super::{FORMAT, FORMAT_KEY, FRAMEWORK_AUTHOR_KEY, FRAMEWORK_KEY, LAYER_GENERATOR, RESERVED};
+use super::{generator_key, optimizer_prefix};
 use crate::array::Array;
 use crate::float::Float;
 use crate::io::error::{invalid, quoted};
@@ -63,6 +64,7 @@ impl Saver {
         let (file, entries) = (safetensors::Writer::new(), parameters.into().entries());
         let mut saver = Self { file, optimizers: 0, generators: 0, clash: None };
         saver.file.metadata(FORMAT_KEY, FORMAT);
+        saver.file.metadata(FRAMEWORK_KEY, "pt").metadata(FRAMEWORK_AUTHOR_KEY, "ndgrad");
         entries.iter().for_each(|(name, _)| saver.note_clash(name));
         saver.add("", entries)
     }
@@ -85,8 +87,12 @@ impl Saver {
     }
 
     /// Adds text of your own, such as a step or a vocabulary, for [`metadata`](super::metadata) to read.
+    /// Under the key `format`, it replaces the `pt` that transformers looks for.
     pub fn metadata(mut self, key: &str, value: impl ToString) -> Self {
         self.note_clash(key);
+        if key == FRAMEWORK_KEY {
+            self.file.metadata(FRAMEWORK_AUTHOR_KEY, "user");
+        }
         self.file.metadata(key, value.to_string());
         self
     }
@@ -122,7 +128,7 @@ impl Saver {
                 }
                 Entry::Generator(rng) => {
                     let rng = rng.lock().unwrap_or_else(PoisonError::into_inner);
-                    self.file.metadata(layer_generator_key(&name), write_generator(&rng))
+                    self.file.metadata(format!("{LAYER_GENERATOR}{name}"), write_generator(&rng))
                 }
             };
         }

@@ -2,8 +2,8 @@
 
     python tests/files/make_fixtures.py
 
-The checkpoints named format-*.safetensors are not made here. Each was saved by the first release
-of ndgrad to write that format, and must never be replaced.
+The checkpoints named format-*.safetensors are not made here. Each pins a form that ndgrad has
+written, and must never be replaced.
 """
 
 import struct

@@ -2,6 +2,7 @@
 
 mod checkpoint;
 mod csv;
+mod foreign;
 mod gzip;
 mod idx;
 mod mnist;
@@ -9,6 +10,7 @@ mod mutation;
 mod npy;
 mod safetensors;
 mod saving;
+mod state;
 
 use std::fmt::Debug;
 use std::fs;

@@ -10,6 +10,7 @@ use std::{env, fs};
 
 use common::{catch, difference, strided};
 use ndgrad::Element;
+use ndgrad::nn::{ConvOptions, conv_transpose2d, conv1d, conv2d_with, upsample};
 use ndgrad::nn::{avg_pool2d, batch_norm, conv2d, layer_norm, linear, max_pool2d};
 use ndgrad::prelude::*;
 
@@ -80,6 +81,14 @@ fn apply<T: Float>(case: &Case, x: &[Tensor<T>], layout: Layout) -> Option<Tenso
         "leaky_relu" => x[0].leaky_relu(real("slope")),
         "powf" => x[0].powf(real("exponent")),
         "clamp" => x[0].clamp(real("min"), real("max")),
+        "erf" => x[0].erf(),
+        "gelu_exact" => x[0].gelu_exact(),
+        "silu" => x[0].silu(),
+        "softplus" => x[0].softplus(),
+        "log1p" => x[0].log1p(),
+        "floor" => x[0].floor(),
+        "round" => x[0].round(),
+        "sign" => x[0].sign(),
         "add" => &x[0] + &x[1],
         "sub" => &x[0] - &x[1],
         "mul" => &x[0] * &x[1],
@@ -101,6 +110,18 @@ fn apply<T: Float>(case: &Case, x: &[Tensor<T>], layout: Layout) -> Option<Tenso
         "getitem" => x[0].getitem(&index[..]),
         "take" => x[0].take(int("axis"), &index[0]),
         "gather" => x[0].gather(int("axis"), &index[0]),
+        "sort" => x[0].sort(int("axis"), int("descending") != 0).0,
+        "argsort" => x[0].argsort(int("axis"), int("descending") != 0).cast().into(),
+        "topk" => x[0].topk(case.arg("k"), int("axis")).0,
+        "pad" => x[0].pad(ints("before"), ints("after"), real("value")),
+        "roll" => x[0].roll(int("shift"), int("axis")),
+        "repeat" => x[0].repeat(ints("counts")),
+        "diagonal" => x[0].diagonal(),
+        "outer" => x[0].outer(&x[1]),
+        "masked_select" => x[0].masked_select(&layout.of(&case.masks[0], true)),
+        "scatter_add" => x[0].scatter_add(int("axis"), &index[0], &x[1]),
+        "slice_scatter" => x[0].slice_scatter(&x[1], int("axis"), int("start")..int("end")),
+        "norm" => reduce!(norm_over),
         "sum" => reduce!(sum_over),
         "mean" => reduce!(mean_over),
         "max" => reduce!(max_over),
@@ -124,6 +145,10 @@ fn apply<T: Float>(case: &Case, x: &[Tensor<T>], layout: Layout) -> Option<Tenso
         "bce_with_logits" => bce_with_logits(&x[0], &x[1]),
         "linear" => linear(&x[0], &x[1], x.get(2)),
         "conv2d" => conv2d(&x[0], &x[1], x.get(2), ints("stride"), ints("padding")),
+        "conv1d" => conv1d(&x[0], &x[1], x.get(2), conv_options(case)),
+        "conv2d_with" => conv2d_with(&x[0], &x[1], x.get(2), conv_options(case)),
+        "conv_transpose2d" => conv_transpose2d(&x[0], &x[1], x.get(2), conv_options(case)),
+        "upsample" => upsample(&x[0], case.arg::<usize>("scale")),
         "max_pool2d" => max_pool2d(&x[0], ints("size"), ints("stride"), ints("padding")),
         "avg_pool2d" => avg_pool2d(&x[0], ints("size"), ints("stride"), ints("padding")),
         "layer_norm" => layer_norm(&x[0], &x[1], &x[2], real("eps")),
@@ -131,6 +156,17 @@ fn apply<T: Float>(case: &Case, x: &[Tensor<T>], layout: Layout) -> Option<Tenso
         "attention" => attention(&x[0], &x[1], &x[2], int("causal") != 0),
         "sgd" | "adam" | "adamw" => optimize(case, x[0].array(), x[1].array()).into(),
         _ => return None,
+    })
+}
+
+fn conv_options(case: &Case) -> ConvOptions {
+    case.args.keys().fold(ConvOptions::new(), |options, key| match key.as_str() {
+        "stride" => options.stride(case.list::<i64>(key)),
+        "padding" => options.padding(case.list::<i64>(key)),
+        "dilation" => options.dilation(case.list::<i64>(key)),
+        "output_padding" => options.output_padding(case.list::<i64>(key)),
+        "groups" => options.groups(case.arg(key)),
+        _ => panic!("a convolution has no argument {key}"),
     })
 }
 

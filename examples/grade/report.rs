@@ -224,7 +224,9 @@ fn compare(colour: Colour, expected: &Reply, yours: &Reply) -> String {
             format!("{text}\n{:indent$}^\nThe first difference is at index {index:?}.", "")
         }
         (None, Reply::Array(..), Reply::Array(..)) => text + "\nThe shapes differ.",
-        (_, Reply::AtLeast(_), Reply::Number(yours)) if *yours > 1.0 => text + "\nAn accuracy is a share, from 0 to 1.",
+        (_, Reply::AtLeast(_), Reply::Number(yours)) if *yours > 1.0 => {
+            text + "\nAn accuracy is a share, from 0 to 1."
+        }
         _ => text,
     }
 }

@@ -72,7 +72,8 @@ impl<T: Element + Neg<Output = T>> Neg for Array<T> {
 }
 
 impl<T: Float> Array<T> {
-    /// `self += alpha * other`, in place and in one pass.
+    /// `self += alpha * other`, in place and in one pass. As with [`map_`](Self::map_), no other
+    /// array changes, not even one that this is a view of.
     #[doc(alias = "axpy")]
     #[track_caller]
     pub fn add_(&mut self, other: impl Operand<Self>, alpha: f64) {

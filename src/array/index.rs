@@ -55,19 +55,19 @@ impl Picks {
     }
 
     #[track_caller]
-    pub fn gather(shape: &[usize], axis: i128, index: &Array<usize>) -> Self {
-        let (axis, out_shape) = (resolve_axis("gather", axis, shape), index.shape());
+    pub fn gather(op: &str, shape: &[usize], axis: i128, index: &Array<usize>) -> Self {
+        let (axis, out_shape) = (resolve_axis(op, axis, shape), index.shape());
         assert!(
             out_shape.len() == shape.len()
                 && (0..shape.len()).all(|a| a == axis || out_shape[a] <= shape[a]),
-            "gather: index shape {out_shape:?} does not fit shape {shape:?}: \
+            "{op}: index shape {out_shape:?} does not fit shape {shape:?}: \
              it needs as many axes, and none but axis {axis} may be longer"
         );
         // Each element comes from its own place on every other axis, and from `index` on this one.
         let dense = Layout::dense(shape);
         let step = dense.strides[axis];
         let own = Array::from_fn(out_shape, |at| dense.position(at) - at[axis] * step);
-        Self::new(own + index.checked("gather", axis, shape) * step, 0..shape.len(), shape)
+        Self::new(own + index.checked(op, axis, shape) * step, 0..shape.len(), shape)
     }
 
     /// For each element of the result in turn, its row-major position in the source.
@@ -108,7 +108,7 @@ impl<T: Element> Array<T> {
     #[doc(alias = "take_along_axis")]
     #[track_caller]
     pub fn gather(&self, axis: impl Int, index: &Array<usize>) -> Self {
-        self.pick(&Picks::gather(self.shape(), axis.int(), index))
+        self.pick(&Picks::gather("gather", self.shape(), axis.int(), index))
     }
 
     /// A copy with `axis` reversed.

@@ -61,7 +61,6 @@ impl<T: Element> Array<T> {
     }
 
     /// Cuts `axis` into pieces of `size`. The last may be shorter.
-    #[doc(alias = "chunk")]
     #[track_caller]
     pub fn split(&self, axis: impl Int, size: usize) -> Vec<Self> {
         self.split_ranges(axis, size).map(|range| self.slice(axis, range)).collect()

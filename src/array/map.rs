@@ -64,6 +64,10 @@ impl<T: Element> Array<T> {
     }
 
     /// Replaces each element `x` with `f(x)`, in place.
+    ///
+    /// Like every write, this changes no other array. So `w.grad().unwrap().map_(…)` compiles, but
+    /// changes only a copy: hand that back with [`set_grad`](crate::Tensor::set_grad). For a part
+    /// of an array, see [`set_slice`](Self::set_slice).
     pub fn map_(&mut self, f: impl Fn(T) -> T + Sync) {
         if fast::map_in_place(self, &f).is_some() {
             return;
@@ -74,7 +78,7 @@ impl<T: Element> Array<T> {
     }
 
     /// Replaces each element `x` with `f(x, y)`, in place, where `y` comes from `other`
-    /// broadcast to this array's shape.
+    /// broadcast to this array's shape. As with [`map_`](Self::map_), no other array changes.
     #[track_caller]
     pub fn zip_<U: Element>(&mut self, other: &Array<U>, f: impl Fn(T, U) -> T + Sync) {
         self.zip_in_place_as("zip_", other, f);
@@ -122,6 +126,9 @@ impl<T: Element> Array<T> {
     }
 
     /// Sets every element to `value`, in place.
+    ///
+    /// Like every write, this changes no other array. So `a.slice(1, 1..).fill_(0.0)` compiles, but
+    /// leaves `a` as it was. Use [`set_slice`](Self::set_slice) or [`set_where`](Self::set_where).
     pub fn fill_(&mut self, value: T) {
         self.map_(move |_| value);
     }

@@ -15,6 +15,8 @@
 
 mod args;
 mod arithmetic;
+pub(crate) mod arrange;
+mod assign;
 mod compare;
 mod create;
 mod display;
@@ -31,6 +33,8 @@ mod reduce;
 mod scan;
 mod shape;
 mod softmax;
+mod sort;
+mod special;
 mod view;
 mod window;
 
@@ -41,7 +45,7 @@ pub(crate) use args::{Reduction, Sealed, resolve_axis, resolve_permutation};
 pub(crate) use index::Picks;
 pub(crate) use layout::Layout;
 pub(crate) use math::{GELU_CUBIC, larger};
-pub(crate) use shape::{Dims, around, broadcasts_to, checked_len};
+pub(crate) use shape::{Dims, around, broadcast_shapes, broadcasts_to, checked_len};
 pub(crate) use window::{Window, pair};
 
 use crate::element::Element;
@@ -171,7 +175,8 @@ impl<T: Element> Array<T> {
         self.buffer[self.layout.position(&resolve_element("get", &index.ints(), self.shape()))]
     }
 
-    /// Changes one element, of this array alone.
+    /// Changes one element, of this array alone. For many, see [`set_slice`](Self::set_slice) and
+    /// [`set_where`](Self::set_where).
     ///
     /// ```
     /// # use ndgrad::prelude::*;

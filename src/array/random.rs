@@ -26,6 +26,14 @@ impl Array<usize> {
         assert!(limit > 0, "randint: there is no number below 0 to choose");
         Self::generate("randint", shape, |_| rng.below(limit))
     }
+
+    /// The numbers `0..n` in a random order.
+    #[doc(alias = "permutation")]
+    pub fn randperm(n: usize, rng: &mut Rng) -> Self {
+        let mut order = Self::from(0..n);
+        rng.shuffle(order.as_mut_slice());
+        order
+    }
 }
 
 impl<T: Float> Array<T> {

@@ -107,6 +107,7 @@ impl<T: Element> Array<T> {
     }
 
     /// Fixes `axis` at `index`, and removes it: `select(1, 2)` is Python's `a[:, 2]`.
+    /// A write to the result never shows in `a`; for that, see [`set_slice`](Self::set_slice).
     #[track_caller]
     pub fn select(&self, axis: impl Int, index: impl Int) -> Self {
         let axis = resolve_axis("select", axis, self.shape());
@@ -118,6 +119,9 @@ impl<T: Element> Array<T> {
     }
 
     /// A range along one axis: `slice(1, 2..5)` is Python's `a[:, 2:5]`.
+    ///
+    /// Unlike in Python, a write to a view never shows in `a`: `a.slice(1, 1..).fill_(0.0)` changes
+    /// nothing. Write `a.set_slice(1, 1.., 0.0)`; see [`set_slice`](Self::set_slice).
     #[doc(alias = "narrow")]
     #[track_caller]
     pub fn slice(&self, axis: impl Int, range: impl Span) -> Self {

@@ -72,6 +72,8 @@ impl<T: Float> Tensor<T> {
 
     /// The sum of the gradients that backward passes have left here, if any have. Only leaves
     /// keep theirs, unless you ask with [`retain_grad`](Self::retain_grad).
+    ///
+    /// This is a copy, so `x.grad().unwrap().map_(…)` changes nothing. Use [`set_grad`](Self::set_grad).
     pub fn grad(&self) -> Option<Array<T>> {
         self.node.as_ref()?.grad().clone()
     }

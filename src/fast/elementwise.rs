@@ -110,6 +110,10 @@ pub fn tanh<T: Element>(x: &Array<T>) -> Option<Array<T>> {
     only_f32([x], |[x]| map_blocks(x, &math::tanh_into))
 }
 
+pub fn erf<T: Element>(x: &Array<T>) -> Option<Array<T>> {
+    only_f32([x], |[x]| map_blocks(x, &math::erf_into))
+}
+
 pub fn sigmoid<T: Element>(x: &Array<T>) -> Option<Array<T>> {
     only_f32([x], |[x]| map_blocks(x, &math::sigmoid_into))
 }

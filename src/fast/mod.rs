@@ -21,7 +21,7 @@ mod walk;
 use std::any::Any;
 
 pub use conv::{conv2d, conv2d_back0, conv2d_back1};
-pub use elementwise::{exp, map, map_in_place, sigmoid, tanh, where_, zip, zip_in_place};
+pub use elementwise::{erf, exp, map, map_in_place, sigmoid, tanh, where_, zip, zip_in_place};
 pub use matmul::{linear, matmul};
 pub use moving::{concat, copy, filled, pick, zip_part};
 pub use optim::{adam_step, sgd_step};

@@ -134,6 +134,18 @@ fn exp_tanh_and_sigmoid() {
 }
 
 #[test]
+fn erf() {
+    let edges = Array::new([f32::NAN, f32::INFINITY, f32::NEG_INFINITY, 0.0, 1e-30, 1e30]);
+    let x = Array::concat([Array::linspace(-6.0, 6.0, 12_001), edges], 0);
+    assert_twins("erf", 5e-7, &|| vec![x.erf()]);
+    // The plain twin rounds at every term, so in f64 it is the stricter judge.
+    let x = x.slice(0, ..12_001);
+    assert!(
+        super::on().is_none() || x.erf().cast::<f64>().allclose(x.cast::<f64>().erf(), 1.5e-7, 0.0)
+    );
+}
+
+#[test]
 fn reductions() {
     for_shapes(0, |shape, rng| {
         let x = view(shape, rng);

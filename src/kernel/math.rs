@@ -1,4 +1,4 @@
-//! `exp`, `tanh` and `sigmoid` for f32, without calls or branches, so that a loop over them
+//! `exp`, `tanh`, `sigmoid` and `erf` for f32, without calls or branches, so that a loop over them
 //! vectorises. They use fused multiply-adds where the processor has them, which doubles their speed.
 
 use std::f32::consts::LOG2_E;
@@ -16,6 +16,13 @@ const ROUNDER: f32 = (3 << 22) as f32;
 /// `f32::mul_add` is a slow call into the C library.
 const ALWAYS_FUSED: bool = cfg!(any(target_arch = "aarch64", target_feature = "fma"));
 
+/// Least-squares fits at Chebyshev points, lowest power first: erf(x)/x − 1 in x², for x up to 1,
+/// and ln(1 − erf x) in x − 1, for x from 1 to 4, weighted by 1 − erf x.
+const ERF_NEAR: [f32; 7] =
+    [0.12837917, -0.37612626, 0.11283597, -0.026854325, 0.005189304, -0.0008018782, 7.882255e-5];
+const ERF_FAR: [f32; 7] =
+    [-1.8496056, -2.6389668, -0.8431178, -0.041503083, 0.009895299, -0.0018296656, 0.00018655887];
+
 type Fused = Math<true>;
 type Baseline = Math<ALWAYS_FUSED>;
 
@@ -32,6 +39,11 @@ pub fn tanh_into(values: &[f32], out: &mut [f32]) {
 /// Sets `out[i]` to `sigmoid(values[i])`.
 pub fn sigmoid_into(values: &[f32], out: &mut [f32]) {
     each(values, out, Fused::sigmoid, Baseline::sigmoid);
+}
+
+/// Sets `out[i]` to `erf(values[i])`.
+pub fn erf_into(values: &[f32], out: &mut [f32]) {
+    each(values, out, Fused::erf, Baseline::erf);
 }
 
 #[inline(always)]
@@ -87,6 +99,22 @@ impl<const FUSED: bool> Math<FUSED> {
     fn sigmoid(x: f32) -> f32 {
         let small = Self::exp(-x.abs());
         (if x < 0.0 { small } else { 1.0 }) / (1.0 + small)
+    }
+
+    #[inline(always)]
+    fn polynomial(x: f32, [a, b, c, d, e, f, g]: [f32; 7]) -> f32 {
+        let high = Self::mul_add(x, Self::mul_add(x, Self::mul_add(x, g, f), e), d);
+        Self::mul_add(x, Self::mul_add(x, Self::mul_add(x, high, c), b), a)
+    }
+
+    /// Beyond 4, erf rounds to 1.
+    #[inline(always)]
+    fn erf(x: f32) -> f32 {
+        let size = if x.abs() > 4.0 { 4.0 } else { x.abs() };
+        let near = Self::mul_add(size, Self::polynomial(size * size, ERF_NEAR), size);
+        let (n, series) = Self::split(Self::polynomial(size - 1.0, ERF_FAR));
+        let far = 1.0 - Self::mul_add(two_to_the(n), series, two_to_the(n));
+        (if size < 1.0 { near } else { far }).copysign(x)
     }
 
     /// tanh x = m / (m + 2) with m = e²ˣ − 1, found without subtracting two numbers near 1.

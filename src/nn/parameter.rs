@@ -42,7 +42,7 @@ impl<T: Float> Parameter<T> {
         self.0.read().unwrap_or_else(PoisonError::into_inner).clone()
     }
 
-    /// The current value.
+    /// The current value. A write to it changes only a copy: hand that back with [`set`](Self::set).
     pub fn array(&self) -> Array<T> {
         self.tensor().array().clone()
     }
@@ -53,6 +53,16 @@ impl<T: Float> Parameter<T> {
     }
 
     /// The gradient that backward passes have added up since [`zero_grad`](Self::zero_grad).
+    ///
+    /// This is a copy, so `w.grad().unwrap().map_(…)` changes nothing. Use [`Tensor::set_grad`]:
+    ///
+    /// ```
+    /// # use ndgrad::prelude::*;
+    /// let w = Parameter::new(Array::new(3.0));
+    /// (&w * &w).backward();
+    /// w.tensor().set_grad(w.grad().unwrap().clamp(-1.0, 1.0));
+    /// assert_eq!(w.grad().unwrap().item(), 1.0);
+    /// ```
     pub fn grad(&self) -> Option<Array<T>> {
         self.tensor().grad()
     }

@@ -34,11 +34,8 @@ impl<T: Float> Tensor<T> {
     /// One element for each in `index`. For `axis` 1, `out[i, j] = self[i, index[i, j]]`.
     #[track_caller]
     pub fn gather(&self, axis: impl Int, index: &Array<usize>) -> Self {
-        self.pick(
-            "gather",
-            &[("axis", &axis.int())],
-            Picks::gather(self.shape(), axis.int(), index),
-        )
+        let picks = Picks::gather("gather", self.shape(), axis.int(), index);
+        self.pick("gather", &[("axis", &axis.int())], picks)
     }
 
     #[track_caller]
@@ -59,7 +56,7 @@ impl<T: Float> Tensor<T> {
 
 /// Each gradient goes back to the element of `grad` that was picked. One that was picked twice was
 /// used twice, so the gradients must add, not overwrite.
-fn getitem_back<T: Float>(grad: &mut Array<T>, grad_out: &Array<T>, picks: &Picks) {
+pub fn getitem_back<T: Float>(grad: &mut Array<T>, grad_out: &Array<T>, picks: &Picks) {
     let totals = grad.as_mut_slice();
     for (position, incoming) in picks.positions().zip(grad_out.to_vec()) {
         totals[position] = totals[position] + incoming;

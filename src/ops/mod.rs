@@ -9,6 +9,7 @@
 
 mod activation;
 mod arithmetic;
+mod arrange;
 mod broadcast;
 mod compare;
 pub(crate) mod conv;
@@ -29,8 +30,11 @@ pub(crate) mod pool;
 mod power;
 mod reduce;
 mod relu;
+mod scatter;
 mod slice;
 mod softmax;
+mod sort;
+mod special;
 pub(crate) mod standardize;
 mod statistics;
 mod view;

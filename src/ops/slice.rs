@@ -21,7 +21,8 @@ impl<T: Float> Tensor<T> {
         wrap_forward_fn("select", [self], &[("axis", &axis), ("index", &index)], out, back)
     }
 
-    /// A range along one axis: `slice(1, 2..5)` is Python's `x[:, 2:5]`.
+    /// A range along one axis: `slice(1, 2..5)` is Python's `x[:, 2:5]`. For a tensor with that
+    /// range replaced, see [`slice_scatter`](Self::slice_scatter).
     #[doc(alias = "narrow")]
     #[track_caller]
     pub fn slice(&self, axis: impl Int, range: impl Span) -> Self {
@@ -46,7 +47,6 @@ impl<T: Float> Tensor<T> {
     }
 
     /// Cuts `axis` into pieces of `size`. The last may be shorter.
-    #[doc(alias = "chunk")]
     #[track_caller]
     pub fn split(&self, axis: impl Int, size: usize) -> Vec<Self> {
         let mut pieces = Vec::new();

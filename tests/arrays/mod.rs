@@ -4,6 +4,7 @@
 
 mod constructors;
 mod elementwise;
+mod everyday;
 mod indexing;
 mod matmul;
 mod printing;

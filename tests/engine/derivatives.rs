@@ -51,6 +51,10 @@ fn every_op<T: Float>() -> Vec<Op<T>> {
         x[2, 3] => x.tanh();
         x[2, 3] => x.sigmoid();
         x[2, 3] => x.gelu();
+        x[2, 3] => (x * 2.0).erf() + x.gelu_exact() + x.silu() + x.softplus() + x.abs().log1p();
+        x[2, 3] => x * (x.floor() + x.round() + x.sign());
+        x[2, 3] => x.norm_over(0) + x.sort(1, true).0 + x.topk(1, 0).0;
+        x[2, 3] y[2, 2] => x.scatter_add(1, &Array::from([[1, 1], [0, 2]]), y);
         x[5, 1] y[6] => x.maximum(y);
         x[5, 1] y[6] => x.minimum(y);
         x[3, 4] => x.clamp(-0.8, 1.1);
@@ -183,6 +187,8 @@ fn empty_axes_pass_through_forward_and_backward() {
     let ops: Vec<Op<f64>> = ops! {
         x[0, 1] y[3] => (x * y).gelu().pow(y).maximum(x) / y;
         x[2, 0] y[0, 3] => x.matmul(y);
+        x[2, 0] => x.sort(1, true).0 + x.topk(1, 0).0 + x.roll(1, 1) + x.repeat([1, 2]) + x.diagonal();
+        x[2, 0] => x.norm_over(1) + x.masked_select(&x.gt(0.0)).sum() + x.chunk(2, 1)[0].sum();
         x[0, 2, 3] y[1, 3, 2] => x.matmul(y);
         x[0] y[0] => x.matmul(y);
         x[0, 3] w[2, 3] b[2] => linear(x, w, Some(b));

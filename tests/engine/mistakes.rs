@@ -44,6 +44,44 @@ fn zeros<const N: usize>(shape: [usize; N]) -> Tensor {
 const HUGE: usize = 1 << (usize::BITS - 2);
 
 #[test]
+fn sorting_and_rearranging() {
+    both_refuse!("sort: axis 2*[2, 3]", |x, y| x.sort(2, false));
+    both_refuse!("argsort: axis -3*[2, 3]", |x, y| x.argsort(-3, false));
+    both_refuse!("topk: axis 2*[2, 3]", |x, y| x.topk(1, 2));
+    both_refuse!("topk: axis 1*[2, 3]*4 elements", |x, y| x.topk(4, -1));
+    both_refuse!("unbind: axis 2*[2, 3]", |x, y| x.unbind(2));
+    both_refuse!("chunk: axis 2*[2, 3]", |x, y| x.chunk(1, 2));
+    both_refuse!("chunk: *[2, 3]*0 pieces", |x, y| x.chunk(0, 1));
+    both_refuse!("pad: *[2, 3]*[1] and [1, 1]", |x, y| x.pad(1, [1, 1], 0.0));
+    both_refuse!("pad: *[4]*[0] and [-1]", |x, y| y.pad(0, -1, 0.0));
+    both_refuse!("pad: *too large", |x, y| y.pad(HUGE, 0, 0.0));
+    both_refuse!("roll: axis 2*[2, 3]", |x, y| x.roll(1, 2));
+    both_refuse!("repeat: *[2, 3]*not [2]", |x, y| x.repeat(2));
+    both_refuse!("repeat: *[4]*not [-1]", |x, y| y.repeat(-1));
+    both_refuse!("repeat: *too large", |x, y| y.repeat(HUGE));
+    both_refuse!("diagonal: *[4]*two axes", |x, y| y.diagonal());
+    both_refuse!("outer: *[2, 3] and [4]", |x, y| x.outer(y));
+}
+
+#[test]
+fn scattering_and_assigning() {
+    let (x, y, index) = (zeros([2, 3]), zeros([1, 2]), Array::from([[0, 2]]));
+    refuses("norm: axis 2*[2, 3]", || x.norm_over(2));
+    refuses("masked_select: *[2, 3] and [1, 2]", || x.masked_select(&y.gt(0.0)));
+    refuses("scatter_add: *[2, 3]*[1, 2]", || x.scatter_add(1, &index, &x));
+    refuses("scatter_add: index 2*[2, 3]", || x.scatter_add(0, &index, &y));
+    refuses("scatter_add: axis 2*[2, 3]", || x.scatter_add(2, &index, &y));
+    refuses("scatter_add: *[1, 2]*[4]", || zeros([4]).scatter_add(0, &index, &y));
+    refuses("slice_scatter: *[1, 2]*[2, 2]", || x.slice_scatter(&y, 1, 1..));
+    refuses("slice_scatter: axis 2*[2, 3]", || x.slice_scatter(&y, 2, 1..));
+    let (mut a, b) = (Array::zeros([2, 3]), Array::zeros([3, 1, 1]));
+    refuses("set_slice: axis 2*[2, 3]", || a.set_slice(2, .., 0.0));
+    refuses("set_slice: *values*[3, 1, 1] to [2, 2]", || a.set_slice(1, 1.., &b));
+    refuses("set_where: *mask*[3, 1, 1] to [2, 3]", || a.set_where(&b.gt(0.0), 0.0));
+    refuses("set_where: *values*[3, 1, 1] to [2, 3]", || a.set_where(&a.gt(0.0), &b));
+}
+
+#[test]
 fn shapes_that_do_not_broadcast() {
     both_refuse!("add: *[2, 3] and [4]*equal or 1", |x, y| x + y);
     both_refuse!("subtract: *[2, 3] and [4]", |x, y| x.clone() - y);

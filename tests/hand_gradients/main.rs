@@ -7,6 +7,7 @@
 mod common;
 
 mod arithmetic;
+mod arranging;
 mod choosing;
 mod elementwise;
 mod graphs;
@@ -16,6 +17,7 @@ mod moving;
 mod normalising;
 mod products;
 mod reductions;
+mod special;
 
 use ndgrad::prelude::*;
 

@@ -1,7 +1,12 @@
 //! The twelve steps, a module each: `cargo test --test steps step01` grades step 1.
+//! The array's seven stages come before them, as `array01` and so on.
 //!
 //! The tests of a step use that step and the ones before it, never a later one. Every expected
 //! number was worked by hand, and the working stands beside it. NOTES.md has a chapter on each step.
+
+#[macro_use]
+#[path = "steps/checks.rs"]
+mod checks;
 
 #[allow(dead_code)] // Its `main`.
 #[path = "../examples/by_hand.rs"]
@@ -9,28 +14,10 @@ mod by_hand;
 #[path = "../examples/mnist/train.rs"]
 mod mnist;
 
+use checks::{check, check_grad, check_refuses};
 use ndgrad::autograd::{BackFuncs, Recipe, backprop, topological_sort, wrap_forward_fn};
 use ndgrad::ops::{log_back, multiply_back0, multiply_back1, unbroadcast};
 use ndgrad::prelude::*;
-
-/// Fails, with `advice`, unless `got` has the shape and the values of `want`.
-#[track_caller]
-fn check(got: &Array, want: impl Into<Array>, advice: &str) {
-    let want = want.into();
-    assert!(
-        got.shape() == want.shape() && got.allclose(&want, 1e-5, 1e-6),
-        "\n{advice}\nexpected shape {:?}:\n{want}\nbut got shape {:?}:\n{got}\n",
-        want.shape(),
-        got.shape()
-    );
-}
-
-/// [`check`] for the gradient that a tensor holds.
-#[track_caller]
-fn check_grad(tensor: &Tensor, want: impl Into<Array>, advice: &str) {
-    let Some(grad) = tensor.grad() else { panic!("\n{advice}\nbut no gradient arrived at all\n") };
-    check(&grad, want, advice);
-}
 
 fn leaf(values: impl Into<Array>) -> Tensor {
     Tensor::new(values).requires_grad()
@@ -43,6 +30,268 @@ fn parent_positions(recipe: &Recipe) -> Vec<usize> {
 #[track_caller]
 fn recipe_of(tensor: &Tensor) -> &Recipe {
     tensor.recipe().expect("an argument needs a gradient, so the result needs a recipe")
+}
+
+fn ten_to_fifteen() -> Array {
+    Array::new([[10.0, 11.0, 12.0], [13.0, 14.0, 15.0]])
+}
+
+#[track_caller]
+fn check_small_product(matmul: fn(&Array, &Array) -> Array, advice: &str) {
+    let a = Array::new([[1.0, 10.0, 100.0], [2.0, 0.0, -1.0]]);
+    let b = Array::new([[1.0, 2.0, 3.0, 4.0], [5.0, 6.0, 7.0, 8.0], [9.0, 0.0, 1.0, 2.0]]);
+    // Row 0 spells each column of b from the bottom up. Row 1 is twice b's first row less its last.
+    check(&matmul(&a, &b), [[951.0, 62.0, 173.0, 284.0], [-7.0, 4.0, 5.0, 6.0]], advice);
+}
+
+/// Strides. Until the odometer works, elements are read one at a time, with `get`.
+mod array01 {
+    use super::*;
+
+    #[test]
+    fn each_axis_steps_over_those_after_it() {
+        let advice = "Layout::dense: a stride is the product of the sizes after its axis";
+        let a = Array::zeros([2, 3, 4]);
+        // 3·4, 4 and 1.
+        expect!(a.strides(), [12, 4, 1], "{advice}");
+        expect!(a.shape(), [2, 3, 4], "Layout::dense: the shape stays as it is");
+        expect!(Array::zeros([5]).strides(), [1], "{advice}");
+        expect!(
+            Array::from_vec(vec![7.0], [0usize; 0]).item(),
+            7.0,
+            "Layout::dense: the offset is 0"
+        );
+    }
+
+    #[test]
+    fn an_index_leads_to_its_element() {
+        // Each element is its own position: 1·12 + 2·4 + 3, and 1·12 + 0·4 + 2.
+        let a = Array::from_vec(Vec::from_iter(0..24), [2, 3, 4]);
+        let advice = "Layout::position: add up each entry of the index times its stride";
+        expect!([a.get([1, 2, 3]), a.get([1, 0, 2])], [23, 14], "{advice}");
+    }
+
+    #[test]
+    fn a_transpose_has_other_strides() {
+        // The strides are [1, 3]: position 2·1 + 0·3.
+        let advice = "Layout::position: use the strides, and not the shape";
+        expect!(ten_to_fifteen().t().get([2, 0]), 12.0, "{advice}");
+    }
+}
+
+/// Views.
+mod array02 {
+    use super::*;
+
+    #[test]
+    fn each_axis_takes_its_stride_along() {
+        let a = Array::zeros([2, 3, 4]).permute([1, 2, 0]);
+        expect!(a.shape(), [3, 4, 2], "permute_to: axis i of the result is axis axes[i]");
+        // They were [12, 4, 1].
+        expect!(a.strides(), [4, 1, 12], "permute_to: reorder the strides as you do the sizes");
+    }
+
+    #[test]
+    fn a_slice_starts_later() {
+        let a = ten_to_fifteen().slice(0, 1..2);
+        expect!(a.shape(), [1, 3], "slice_to: the axis has as many elements as the range");
+        // The offset is 1·3.
+        let advice = "slice_to: the offset grows by start·stride, and Layout::position must add it";
+        expect!(a.get([0, 1]), 14.0, "{advice}");
+        let advice = "slice_to: add to the offset that is there already";
+        expect!(a.slice(1, 2..3).get([0, 0]), 15.0, "{advice}");
+    }
+
+    #[test]
+    fn a_step_multiplies_the_stride() {
+        // 1, 3 and 5.
+        let a = Array::from(0..7).slice_step(0, 1..6, 2);
+        expect!(a.shape(), [3], "slice_to: 1..6 in steps of 2 is 1, 3 and 5, so round up");
+        expect!(a.strides(), [2], "slice_to: the stride is multiplied by the step");
+        expect!(a.get([0]), 1, "slice_to: move the offset by the old stride, not the new one");
+        expect!(a.slice_step(0, .., 2).get([1]), 5, "slice_to: multiply the stride; do not set it");
+    }
+
+    #[test]
+    fn a_view_of_a_view_keeps_the_offset() {
+        // [[11, 12], [14, 15]], transposed.
+        let a = ten_to_fifteen().slice(1, 1..3).permute([1, 0]);
+        expect!(a.get([0, 1]), 14.0, "permute_to: keep the offset");
+    }
+}
+
+/// The odometer, and the reshape that needs it.
+mod array03 {
+    use super::*;
+
+    #[test]
+    fn the_last_axis_turns_fastest() {
+        let a = Array::from_fn([2, 3], |index| 10 * index[0] + index[1]);
+        let advice = "Odometer::advance: turn the last axis, and carry when it reaches its size";
+        expect!(a.to_vec(), [0, 1, 2, 10, 11, 12], "{advice}");
+    }
+
+    #[test]
+    fn the_position_follows_the_strides() {
+        let advice = "Odometer::advance: a turn adds the stride, and a carry takes size·stride off";
+        check(&ten_to_fifteen().t(), [[10.0, 13.0], [11.0, 14.0], [12.0, 15.0]], advice);
+        check(&ten_to_fifteen().slice(1, 1..3), [[11.0, 12.0], [14.0, 15.0]], advice);
+    }
+
+    #[test]
+    fn a_carry_may_cause_another() {
+        // The strides are [1, 2, 4].
+        let a = Array::from_vec(Vec::from_iter(0..8), [2, 2, 2]).permute([2, 1, 0]);
+        let advice = "Odometer::advance: after [0, 1, 1] comes [1, 0, 0], so carry in a loop";
+        expect!(Vec::from_iter(a.iter()), [0, 4, 2, 6, 1, 5, 3, 7], "{advice}");
+    }
+
+    #[test]
+    fn a_reshape_keeps_the_row_major_order() {
+        let a = ten_to_fifteen();
+        let advice = "reshape_to: a dense layout of the new shape";
+        check(&a.reshape([3, 2]), [[10.0, 11.0], [12.0, 13.0], [14.0, 15.0]], advice);
+        let advice = "reshape_to: a transpose is not in row-major order, so make it contiguous";
+        check(&a.t().reshape([6]), [10.0, 13.0, 11.0, 14.0, 12.0, 15.0], advice);
+        let advice = "reshape_to: a contiguous array may have an offset; keep it";
+        check(&a.slice(0, 1..2).reshape([3]), [13.0, 14.0, 15.0], advice);
+    }
+}
+
+/// Broadcasting, and `zip`.
+mod array04 {
+    use super::*;
+
+    #[test]
+    fn a_repeated_axis_has_stride_0() {
+        let advice = "broadcast_stride: line up from the right; an added axis has stride 0";
+        expect!(Array::zeros([3]).expand([2, 3]).strides(), [0, 1], "{advice}");
+        expect!(ten_to_fifteen().t().expand([4, 3, 2]).strides(), [0, 1, 3], "{advice}");
+        let advice = "broadcast_stride: an axis of size 1 gets stride 0 too";
+        expect!(Array::zeros([2, 1]).expand([2, 3]).strides(), [1, 0], "{advice}");
+    }
+
+    #[test]
+    fn zip_pairs_elements_by_index() {
+        let (a, b) =
+            (Array::new([[1.0, 2.0], [3.0, 4.0]]), Array::new([[10.0, 30.0], [50.0, 70.0]]));
+        let advice = "zip_as: f takes an element of self, then one of other";
+        check(&b.zip(&a, |x, y| x - y), [[9.0, 28.0], [47.0, 66.0]], advice);
+        // 10 − 1, 50 − 2, 30 − 3 and 70 − 4.
+        let advice = "zip_as: read through iter(), since the buffer may be in another order";
+        check(&(b.t() - a), [[9.0, 48.0], [27.0, 66.0]], advice);
+    }
+
+    #[test]
+    fn zip_broadcasts_both_sides() {
+        let (column, row) = (Array::new([[10.0], [20.0]]), Array::new([1.0, 2.0, 3.0]));
+        let advice = "zip_as: expand both sides to the shape that they broadcast to";
+        check(&(&column + &row), [[11.0, 12.0, 13.0], [21.0, 22.0, 23.0]], advice);
+        check(&(Array::new(6.0) / row), [6.0, 3.0, 2.0], advice);
+    }
+
+    #[test]
+    fn zip_refuses_shapes_that_do_not_broadcast() {
+        let advice = "zip_as: get the shape from broadcast_shapes, which checks it";
+        check_refuses(|| _ = Array::zeros([2]) + Array::zeros([3]), "cannot broadcast", advice);
+    }
+}
+
+/// Reductions.
+mod array05 {
+    use super::*;
+
+    #[test]
+    fn one_axis_is_dropped_or_kept() {
+        let a = ten_to_fifteen();
+        let advice = "reduce_axis: element [o, j, i] is at (o·len + j)·inner + i; combine over j";
+        // 10 + 13, 11 + 14 and 12 + 15; then 10 + 11 + 12 and 13 + 14 + 15.
+        check(&a.sum_over(keepdim(0)), [[23.0, 25.0, 27.0]], advice);
+        check(&a.sum_over(keepdim(1)), [[33.0], [42.0]], advice);
+        check(&a.sum_over(1), [33.0, 42.0], "reduce: end with a reshape to axes.out_shape");
+        let advice = "reduce_axis: read through to_vec(), since the buffer may be in another order";
+        check(&a.t().sum_over(0), [33.0, 42.0], advice);
+    }
+
+    #[test]
+    fn a_middle_axis_and_several_axes() {
+        let a = Array::new([[[1.0, 2.0], [3.0, 4.0]], [[5.0, 6.0], [7.0, 8.0]]]);
+        // 1 + 3, 2 + 4, 5 + 7 and 6 + 8.
+        let advice = "reduce_axis: o is the outer loop, and i the inner one";
+        check(&a.sum_over(1), [[4.0, 6.0], [12.0, 14.0]], advice);
+        // 1 + 2 + 5 + 6 and 3 + 4 + 7 + 8.
+        let advice = "reduce: take each axis in turn, from the result of the one before";
+        check(&a.sum_over([0, 2]), [14.0, 22.0], advice);
+        check(&a.sum(), 36.0, advice);
+    }
+
+    #[test]
+    fn any_function_may_combine() {
+        let a = Array::new([-3.0, -2.0, -5.0]);
+        let advice = "pairwise: use `combine`, and start from the elements, not from 0";
+        check(&a.max(), -2.0, advice);
+        check(&a.prod(), -30.0, advice);
+    }
+
+    #[test]
+    fn no_elements_give_the_empty_value() {
+        check(
+            &Array::zeros([2, 0]).prod_over(1),
+            [1.0, 1.0],
+            "reduce: fill the result with `empty`",
+        );
+    }
+
+    #[test]
+    fn a_long_sum_keeps_its_small_terms() {
+        let advice = "pairwise: a running total rounds at each step; combine two halves instead";
+        check(&Array::full([100_000], 0.1).sum(), 10_000.0, advice);
+    }
+}
+
+/// The naive matmul.
+mod array06 {
+    use super::*;
+
+    #[test]
+    fn a_row_times_a_column() {
+        let (a, b) = (Array::new([[1.0, 2.0, 3.0]]), Array::new([[4.0], [5.0], [6.0]]));
+        // 1·4 + 2·5 + 3·6.
+        check(&a.matmul_naive(&b), [[32.0]], "naive: add up all k products");
+    }
+
+    #[test]
+    fn three_different_sizes() {
+        check_small_product(
+            Array::matmul_naive,
+            "naive: a row of a has k elements, and one of b has n",
+        );
+    }
+}
+
+/// The blocked matmul. These tests see its results and not its speed.
+mod array07 {
+    use super::*;
+
+    #[test]
+    fn less_than_one_block() {
+        check_small_product(
+            Array::matmul_blocked,
+            "blocked: a block may be cut short on both sides",
+        );
+    }
+
+    #[test]
+    fn several_blocks_with_ragged_edges() {
+        let index_sums = |shape: [usize; 2]| Array::from_fn(shape, |at| (at[0] + at[1]) as f32);
+        let product = index_sums([3, 130]).matmul_blocked(&index_sums([130, 70]));
+        // Σₚ (i + p)(p + j) = 130·i·j + (i + j)·Σp + Σp², where Σp = 129·130/2 = 8385, and
+        // Σp² = 129·130·259/6 = 723,905.
+        let want = |at: &[usize]| (130 * at[0] * at[1] + 8385 * (at[0] + at[1]) + 723_905) as f32;
+        let advice = "blocked: each block adds to the result, and its rows and columns start at \
+                      its own corner of b";
+        check(&product, Array::from_fn([3, 70], want), advice);
+    }
 }
 
 /// Backward functions on plain arrays.
@@ -156,35 +405,32 @@ mod step03 {
     fn it_keeps_every_argument() {
         let recipe = recipe(&[&Tensor::new(2.0), &tracked(3.0)]);
         let values: Vec<f32> = recipe.args().iter().map(Tensor::item).collect();
-        assert_eq!(
-            values,
-            [2.0, 3.0],
-            "keep constants too: a backward function needs their values"
-        );
+        expect!(values, [2.0, 3.0], "keep constants too: a backward function needs their values");
     }
 
     #[test]
     fn parents_are_the_arguments_that_need_a_gradient() {
         let (constant, x) = (Tensor::new(2.0), tracked(3.0));
         let advice = "`parents` holds the positions in `args` of those that need a gradient";
-        assert_eq!(parent_positions(&recipe(&[&constant, &x])), [1], "{advice}");
-        assert_eq!(parent_positions(&recipe(&[&x, &constant, &x])), [0, 2], "{advice}");
-        assert_eq!(parent_positions(&recipe(&[&constant])), [], "{advice}");
+        expect!(parent_positions(&recipe(&[&constant, &x])), [1], "{advice}");
+        expect!(parent_positions(&recipe(&[&x, &constant, &x])), [0, 2], "{advice}");
+        expect!(parent_positions(&recipe(&[&constant])), [], "{advice}");
     }
 
     #[test]
     fn a_parent_is_the_very_tensor_that_was_passed() {
         let x = tracked(3.0);
-        assert_eq!(recipe(&[&x]).args()[0].id(), x.id(), "store a clone of the tensor itself");
+        let is_same = recipe(&[&x]).args()[0].id() == x.id();
+        assert!(is_same, "Recipe::new: store a clone of the tensor itself, not a new tensor");
     }
 
     #[test]
     fn it_keeps_the_name_the_settings_and_the_line() {
         let (kwargs, back) = (&[("axes", &[0, 2] as _)], BackFuncs::<f32>::new());
         let (recipe, line) = (Recipe::new("sum", &[], kwargs, back), line!());
-        assert_eq!(recipe.func(), "sum");
-        assert_eq!(recipe.kwargs(), [("axes", "[0, 2]".into())], "format each value with {{:?}}");
-        assert_eq!(recipe.location().line(), line, "use Location::caller(), outside any closure");
+        expect!(recipe.func(), "sum", "Recipe::new: keep the name");
+        expect!(recipe.kwargs(), [("axes", "[0, 2]".into())], "format each value with {{:?}}");
+        expect!(recipe.location().line(), line, "use Location::caller(), outside any closure");
     }
 }
 
@@ -210,22 +456,34 @@ mod step04 {
     fn functions_may_be_added_in_any_order() {
         for order in [[0, 1, 2], [2, 0, 1], [2, 1, 0]] {
             let answers = [0, 1, 2].map(|position| answer(&table(&order), position));
-            let advice = "`add` must grow the table as needed, and never shrink or shift it";
-            assert_eq!(answers, [Some(0.0), Some(1.0), Some(2.0)], "added as {order:?}: {advice}");
+            let advice = "BackFuncs::add: grow the table as needed, and never shrink or shift it";
+            expect!(
+                answers,
+                [Some(0.0), Some(1.0), Some(2.0)],
+                "{advice}; the order was {order:?}"
+            );
         }
     }
 
     #[test]
     fn a_missing_function_is_none() {
-        assert_eq!(answer(&table(&[1]), 0), None, "nothing was added at position 0");
-        assert_eq!(answer(&table(&[1]), 2), None, "position 2 is past the end of the table");
+        expect!(answer(&table(&[1]), 0), None, "BackFuncs::get: nothing was added at position 0");
+        expect!(
+            answer(&table(&[1]), 2),
+            None,
+            "BackFuncs::get: position 2 is past the end of the table"
+        );
     }
 
     #[test]
     fn a_second_function_replaces_the_first() {
         let mut table = table(&[0]);
         table.add(0, |_, _, _| Array::new(9.0));
-        assert_eq!([0, 1].map(|position| answer(&table, position)), [Some(9.0), None]);
+        expect!(
+            [0, 1].map(|position| answer(&table, position)),
+            [Some(9.0), None],
+            "BackFuncs::add: replace, and do not insert"
+        );
     }
 
     #[test]
@@ -256,7 +514,7 @@ mod step05 {
     fn asking_twice_changes_nothing() {
         let x = leaf(1.0);
         let advice = "requires_grad: keep a node that is already there, or the graph is cut";
-        assert_eq!(x.clone().requires_grad().id(), x.id(), "{advice}");
+        assert!(x.clone().requires_grad().id() == x.id(), "{advice}");
     }
 
     #[test]
@@ -272,9 +530,9 @@ mod step05 {
     }
 
     #[test]
-    #[should_panic(expected = "does not fit")]
     fn checked_node_refuses_a_gradient_of_the_wrong_shape() {
-        leaf([0.0, 0.0]).accumulate_grad(Array::new(1.0));
+        let advice = "accumulate_grad: get the node from checked_node, which checks the shape";
+        check_refuses(|| leaf([0.0, 0.0]).accumulate_grad(Array::new(1.0)), "does not fit", advice);
     }
 }
 
@@ -290,7 +548,9 @@ mod step06 {
         check(y.array(), [0.0, 1.38629], "log_forward: the array is the logarithm of x's");
         assert!(y.needs_grad() && y.grad().is_none(), "it needs a gradient, and has none yet");
         let recipe = recipe_of(&y);
-        assert_eq!((recipe.func(), recipe.args()[0].id()), ("log", x.id()));
+        expect!(recipe.func(), "log", "log_forward: the recipe has the op's name");
+        expect!(recipe.args().len(), 1, "log_forward: the recipe has one argument");
+        assert!(recipe.args()[0].id() == x.id(), "log_forward: the recipe's argument is x itself");
         let grad = recipe.grad_of(0, &Array::new([3.0, 2.0]), y.array());
         check(&grad, [3.0, 0.5], "log_forward: the recipe's backward function is log_back");
     }
@@ -300,7 +560,11 @@ mod step06 {
         let z = multiply_forward(&leaf([2.0, 3.0]), &leaf([5.0, 7.0]));
         check(z.array(), [10.0, 21.0], "multiply_forward: the array is the product");
         let (recipe, grad_out) = (recipe_of(&z), Array::new([1.0, 10.0]));
-        assert_eq!((recipe.func(), parent_positions(recipe)), ("multiply", vec![0, 1]));
+        expect!(
+            (recipe.func(), parent_positions(recipe)),
+            ("multiply", vec![0, 1]),
+            "multiply_forward: the name, and both factors as parents"
+        );
         let advice = "multiply_forward: multiply_back0 goes with x, and multiply_back1 with y";
         check(&recipe.grad_of(0, &grad_out, z.array()), [5.0, 70.0], advice);
         check(&recipe.grad_of(1, &grad_out, z.array()), [2.0, 30.0], advice);
@@ -312,7 +576,7 @@ mod step06 {
         for (z, position) in [(multiply_forward(&x, 4.0), 0), (multiply_forward(4.0, &x), 1)] {
             check(z.array(), [8.0, 12.0], "multiply_forward: a number broadcasts");
             let advice = "multiply_forward: the arguments keep their order, the number included";
-            assert_eq!(parent_positions(recipe_of(&z)), [position], "{advice}");
+            expect!(parent_positions(recipe_of(&z)), [position], "{advice}");
             let grad = recipe_of(&z).grad_of(position, &Array::new([1.0, 10.0]), z.array());
             check(&grad, [4.0, 40.0], advice);
         }
@@ -326,22 +590,39 @@ mod step06 {
     }
 }
 
-/// `wrap_forward_fn`, which calls `box_result`.
+/// `wrap_forward_fn`, which calls `record_if_needed`.
 mod step07 {
     use super::by_hand::{log_forward, multiply_forward};
     use super::*;
 
     #[test]
+    fn one_argument_that_needs_a_gradient_is_enough() {
+        let x = leaf(2.0);
+        expect!((&x * &x).needs_grad(), true, "record_if_needed: x·x needs a gradient, as x does");
+        let advice = "record_if_needed: x·4 needs a gradient, though 4 does not. Ask whether `any` \
+                      argument needs one, not whether `all` do";
+        expect!((&x * 4.0).needs_grad(), true, "{advice}");
+        expect!((4.0 * &x).needs_grad(), true, "{advice}");
+    }
+
+    #[test]
     fn the_wrapped_ops_equal_the_longhand_ones() {
         let (x, y, constant) = (leaf([2.0, 3.0]), leaf([5.0, 7.0]), Tensor::new([1.0, 4.0]));
+        let name = |id| [("x", &x), ("y", &y)].iter().find(|n| n.1.id() == id).map_or("?", |n| n.0);
         let all_about = |out: &Tensor| {
             let recipe = out.recipe().map(|recipe| {
-                let grad = |position| recipe.grad_of(position, y.array(), out.array());
-                let parents = recipe.parents().map(|(at, parent)| (at, parent.id(), grad(at)));
+                let grad = |position| {
+                    let grad = recipe.grad_of(position, y.array(), out.array());
+                    (grad.shape().to_vec(), grad.to_vec())
+                };
+                let parents =
+                    recipe.parents().map(|(at, parent)| (at, name(parent.id()), grad(at)));
                 (recipe.func(), Vec::from_iter(parents))
             });
-            (out.array().clone(), recipe)
+            (out.shape().to_vec(), out.to_vec(), recipe)
         };
+        let advice = "record_if_needed: the shape, the values, the op's name and the parents must \
+                      be those that step 6 gives for";
         for (op, wrapped, longhand) in [
             ("x.log()", x.log(), log_forward(&x)),
             ("constant.log()", constant.log(), log_forward(&constant)),
@@ -350,7 +631,7 @@ mod step07 {
             ("4 * x", 4.0 * &x, multiply_forward(4.0, &x)),
             ("constant * 4", &constant * 4.0, multiply_forward(&constant, 4.0)),
         ] {
-            assert_eq!(all_about(&wrapped), all_about(&longhand), "{op} differs from step 6's");
+            expect!(all_about(&wrapped), all_about(&longhand), "{advice} {op}");
         }
     }
 
@@ -359,11 +640,15 @@ mod step07 {
         let x = leaf([1.0, 2.0]);
         let back = BackFuncs::unary(|grad_out, _, x| grad_out * 3.0 * x * x);
         let y = wrap_forward_fn("power", [&x], &[("n", &3)], x.array().powf(3.0), back);
-        check(y.array(), [1.0, 8.0], "box_result: the tensor holds `out`");
-        assert_eq!(recipe_of(&y).kwargs(), [("n", "3".into())], "box_result: pass on the kwargs");
+        check(y.array(), [1.0, 8.0], "record_if_needed: the tensor holds `out`");
+        expect!(
+            recipe_of(&y).kwargs(),
+            [("n", "3".into())],
+            "record_if_needed: pass on the kwargs"
+        );
         // 10·3·1² and 1·3·2².
         let grad = recipe_of(&y).grad_of(0, &Array::new([10.0, 1.0]), y.array());
-        check(&grad, [30.0, 12.0], "box_result: pass on the backward functions");
+        check(&grad, [30.0, 12.0], "record_if_needed: pass on the backward functions");
     }
 
     #[test]
@@ -371,22 +656,26 @@ mod step07 {
         let x = leaf([1.4, 2.6]);
         let out = x.array().map(f32::round);
         let y = wrap_forward_fn("round", [&x], &[], out, BackFuncs::not_differentiable());
-        check(y.array(), [1.0, 3.0], "box_result: a constant holds `out` too");
-        assert!(!y.needs_grad(), "box_result: look at back_funcs.differentiable");
+        check(y.array(), [1.0, 3.0], "record_if_needed: a constant holds `out` too");
+        assert!(!y.needs_grad(), "record_if_needed: look at back_funcs.differentiable");
     }
 
     #[test]
     fn the_recipe_names_the_callers_line() {
         let (y, line) = (leaf(1.0).log(), line!());
-        let advice = "box_result: call Recipe::new outside any closure";
-        assert_eq!(recipe_of(&y).location().line(), line, "{advice}");
+        let advice = "record_if_needed: call Recipe::new outside any closure";
+        expect!(recipe_of(&y).location().line(), line, "{advice}");
     }
 }
 
 /// The topological sort, and `backprop`. So far, only `log` and `*` can go backward.
 mod step08 {
+    use std::fs;
+    use std::path::Path;
     use std::sync::Arc;
     use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+    use ndgrad::inspect::Graph;
 
     use super::*;
 
@@ -401,8 +690,16 @@ mod step08 {
         let x = leaf(2.0);
         let h = &x * 3.0;
         let y = h.log();
-        assert_eq!(sorted(&[('x', &x), ('h', &h), ('y', &y)]), "xhy", "y = log h, and h = 3x");
-        assert_eq!(sorted(&[('x', &x)]), "x", "the end node is part of its own graph");
+        expect!(
+            sorted(&[('x', &x), ('h', &h), ('y', &y)]),
+            "xhy",
+            "topological_sort: y = log h, and h = 3x"
+        );
+        expect!(
+            sorted(&[('x', &x)]),
+            "x",
+            "topological_sort: the end node is part of its own graph"
+        );
     }
 
     #[test]
@@ -413,7 +710,7 @@ mod step08 {
         for (graph, y) in [("h·k", &h * &k), ("k·h", &k * &h)] {
             let order = sorted(&[('x', &x), ('h', &h), ('k', &k), ('y', &y)]);
             let advice = "list a tensor once, and only when all its parents are listed";
-            assert_eq!(order, "xhky", "y = {graph}, k = log h, h = log x: {advice}");
+            expect!(order, "xhky", "topological_sort: y = {graph}, k = log h, h = log x: {advice}");
         }
     }
 
@@ -422,7 +719,7 @@ mod step08 {
         let (a, b, c) = (leaf([1.0, 2.0, 3.0]), leaf([2.0, 3.0, 1.0]), leaf([10.0]));
         backprop(&(&a * &b * c.log()).log(), Array::new([1.0, 2.0, 3.0]));
         // The slopes 1/a, 1/b and 1/(c·ln c), times [1, 2, 3]. For c that sums to 6 / (10·ln 10).
-        let advice = "backprop: start from end_grad, and call recipe.grad_of for each parent";
+        let advice = "walk_back: start from end_grad, and give each parent its share";
         check_grad(&a, [1.0, 1.0, 1.0], advice);
         check_grad(&b, [0.5, 0.666667, 3.0], advice);
         check_grad(&c, [0.260577], advice);
@@ -437,7 +734,7 @@ mod step08 {
         check_grad(
             &x,
             216.0,
-            "backprop: h is used three times; add its gradients, do not overwrite",
+            "walk_back: h is used three times; add its gradients, do not overwrite",
         );
     }
 
@@ -450,7 +747,7 @@ mod step08 {
             grad_out.clone()
         });
         (&h * &h * &h).backward();
-        assert_eq!(calls.load(Relaxed), 1, "backprop: pass a gradient on only when it is complete");
+        expect!(calls.load(Relaxed), 1, "walk_back: pass a gradient on only when it is complete");
     }
 
     #[test]
@@ -459,18 +756,42 @@ mod step08 {
         let (h, k) = (2.0 * &x, 5.0 * &x);
         k.retain_grad();
         (&h * &k).backward();
-        assert!(h.grad().is_none(), "backprop: store a gradient only if tensor.keeps_grad()");
-        check_grad(&k, 6.0, "backprop: after retain_grad, keeps_grad() is true though not a leaf");
+        assert!(h.grad().is_none(), "walk_back: leave it to `sink` to store a gradient");
+        check_grad(&k, 6.0, "walk_back: give every tensor to `sink`, and not only the leaves");
     }
 
     #[test]
     fn a_second_pass_adds_the_same_again() {
         let x = leaf(3.0);
-        let y = 2.0 * &x * &x;
+        let y = (2.0 * &x).log() * 36.0;
         y.backward();
         y.backward();
-        // 4x, twice.
-        check_grad(&x, 24.0, "backprop: keep the gradients in transit in a map of this pass's own");
+        // 36/x, twice.
+        check_grad(&x, 24.0, "walk_back: keep the gradients in transit in a `Pending` of its own");
+    }
+
+    /// Leaves the trace in target/tmp, where `cargo lab --check` points to it.
+    #[test]
+    fn the_pass_can_be_traced() {
+        let (x, w) = (leaf([1.0, 2.0]), leaf(3.0));
+        let h = &x * &w;
+        let y = &h * h.log();
+        let graph = Graph::new(&y).name("x", &x).name("w", &w).name("h", &h).name("y", &y);
+        let graph = graph.end_grad(&Array::new([1.0, 10.0])).values().grads();
+        let trace = graph.trace();
+        let count = |words| trace.matches(words).count();
+        let advice = "walk_back: keep the gradients in a `Pending`, whose `take` and `add` write \
+                      the trace. It should have a line for each of the five edges";
+        expect!(count(" (argument "), 5, "{advice}");
+        expect!(count("paths meet at h"), 1, "walk_back: let `Pending::add` do the adding");
+        let advice = "unbroadcast: the trace should show the one sum, for w. After a sum, and only \
+                      then, call `notify(|| Event::Unbroadcast { before: grad.clone(), after: \
+                      summed.clone() })`";
+        expect!(count("unbroadcast ["), 1, "{advice}");
+
+        let folder = Path::new(env!("CARGO_TARGET_TMPDIR"));
+        fs::create_dir_all(folder).unwrap();
+        fs::write(folder.join("step08.txt"), trace).unwrap();
     }
 
     /// A recursive sort overflows the stack here, which ends the whole run of tests.
@@ -478,7 +799,7 @@ mod step08 {
     fn a_deep_graph_needs_a_sort_without_recursion() {
         let x = leaf(3.0);
         (0..50_000).fold(x.clone(), |y, _| y * 1.0).backward();
-        check_grad(&x, 1.0, "backprop: every link of this chain has slope 1");
+        check_grad(&x, 1.0, "walk_back: every link of this chain has slope 1");
     }
 }
 
@@ -617,7 +938,7 @@ mod step09 {
 
     #[test]
     fn matmul_2_of_vectors() {
-        let advice = "matmul: use as_matrices, and reshape the gradient back at the end";
+        let advice = "matmul_back0 and matmul_back1: use as_matrices, and reshape the gradient back at the end";
         let (u, m, v) = (leaf([1.0, 10.0]), matrix(), leaf([1.0, 0.0, 2.0]));
         send_back(u.matmul(&m).matmul(&v), 2.0);
         // Twice M·v, twice the outer product of u and v, and twice u·M.
@@ -685,11 +1006,19 @@ mod step10 {
     #[test]
     fn linear_lists_its_own_parameters() {
         let layer = layer();
-        assert_eq!(layer.parameters().names(), ["weight", "bias"]);
+        expect!(
+            layer.parameters().names(),
+            ["weight", "bias"],
+            "Linear::parameters: list the weight, then the bias"
+        );
         layer.parameters().get("bias").expect("it is listed").set(Array::new([7.0, 8.0]));
         let advice = "Linear::parameters: list the layer's own handles, not new parameters";
         check(&bias_of(&layer).array(), [7.0, 8.0], advice);
-        assert_eq!(layer.without_bias().parameters().names(), ["weight"]);
+        expect!(
+            layer.without_bias().parameters().names(),
+            ["weight"],
+            "Linear::parameters: the bias may be None"
+        );
     }
 
     #[test]
@@ -707,9 +1036,9 @@ mod step10 {
     fn mlp_lists_the_parameters_of_every_layer() {
         let parameters = Mlp::new([4, 3, 2, 1], &mut Rng::new(0)).parameters();
         let names = ["0.weight", "0.bias", "2.weight", "2.bias", "4.weight", "4.bias"];
-        assert_eq!(parameters.names(), names, "Mlp::parameters: layer i is the child named 2i");
+        expect!(parameters.names(), names, "Mlp::parameters: layer i is the child named 2i");
         // (4·3 + 3) + (3·2 + 2) + (2·1 + 1).
-        assert_eq!(parameters.count(), 26);
+        expect!(parameters.count(), 26, "Mlp::parameters: list every layer once");
     }
 }
 
@@ -733,9 +1062,12 @@ mod step11 {
     }
 
     #[test]
-    #[should_panic = "cross_entropy: logits of shape [2, 3] do not fit labels of shape [1]"]
     fn cross_entropy_checks_its_labels() {
-        cross_entropy(&Tensor::zeros([2, 3]), &Array::from([0]));
+        check_refuses(
+            || _ = cross_entropy(&Tensor::zeros([2, 3]), &Array::from([0])),
+            "cross_entropy: logits of shape [2, 3] do not fit labels of shape [1]",
+            "cross_entropy: start with check_labels",
+        );
     }
 
     #[test]
@@ -766,7 +1098,7 @@ mod step11 {
         for (function, out) in [
             ("log_forward, of step 6,", no_grad(|| log_forward(&x))),
             ("multiply_forward, of step 6,", no_grad(|| multiply_forward(&x, 3.0))),
-            ("box_result, of step 7,", no_grad(|| x.exp())),
+            ("record_if_needed, of step 7,", no_grad(|| x.exp())),
         ] {
             assert!(!out.needs_grad(), "{function} must ask is_grad_enabled()");
         }
@@ -786,7 +1118,7 @@ mod step11 {
 
     #[test]
     fn sgd_1_steps_against_the_gradient() {
-        check(&two_steps(|sgd| sgd), [9.0, 8.0], "Sgd::step: value −= rate·grad");
+        check(&two_steps(|sgd| sgd), [9.0, 8.0], "sgd_step: value −= rate·grad");
     }
 
     #[test]
@@ -794,21 +1126,21 @@ mod step11 {
         let (unused, w) = (Parameter::new(Array::new(1.0)), Parameter::new(Array::new(1.0)));
         w.tensor().set_grad(Array::new(2.0));
         Sgd::new([&unused, &w], 0.25).step();
-        check(&unused.array(), 1.0, "Sgd::step: no gradient, no step");
-        check(&w.array(), 0.5, "Sgd::step: go on to the parameters after one that is skipped");
+        check(&unused.array(), 1.0, "sgd_step: no gradient, no step");
+        check(&w.array(), 0.5, "sgd_step: go on to the parameters after one that is skipped");
     }
 
     #[test]
     fn sgd_3_has_momentum_and_weight_decay() {
         // The velocity is 2, then 0.9·2 + 2.
-        let advice = "Sgd::step: velocity = momentum·velocity + grad, kept for the next step";
+        let advice = "sgd_step: velocity = momentum·velocity + grad, kept for the next step";
         check(&two_steps(|sgd| sgd.momentum(0.9)), [9.0, 7.1], advice);
         // The gradient becomes 2 + 0.1·10, then 2 + 0.1·8.5.
-        let advice = "Sgd::step: add decay·value to the gradient, if the slot decays";
+        let advice = "sgd_step: add decay·value to the gradient, if the slot decays";
         check(&two_steps(|sgd| sgd.weight_decay(0.1)), [8.5, 7.075], advice);
         check(&two_steps(|sgd| sgd.weight_decay(0.1).decay_only(|_, _| false)), [9.0, 8.0], advice);
         // The velocity is 3, then 0.9·3 + 2.85.
-        let advice = "Sgd::step: the decay goes into the velocity too";
+        let advice = "sgd_step: the decay goes into the velocity too";
         check(&two_steps(|sgd| sgd.momentum(0.9).weight_decay(0.1)), [8.5, 5.725], advice);
     }
 
@@ -821,7 +1153,7 @@ mod step11 {
     fn the_last_batch_holds_what_is_left() {
         let labels: Vec<_> = loader().iter().map(|(_, labels)| labels.to_vec()).collect();
         let advice = "DataLoader::batch: batch i starts at i·batch_size, and the last may be short";
-        assert_eq!(labels, [vec![0, 1], vec![2, 3], vec![4]], "{advice}");
+        expect!(labels, [vec![0, 1], vec![2, 3], vec![4]], "{advice}");
     }
 
     #[test]
@@ -834,7 +1166,7 @@ mod step11 {
         }
         assert!(!seen.is_sorted(), "DataLoader::batch: take the examples that `order` names");
         seen.sort();
-        assert_eq!(seen, [0, 1, 2, 3, 4], "DataLoader::batch: each example comes once");
+        expect!(seen, [0, 1, 2, 3, 4], "DataLoader::batch: each example comes once");
     }
 }
 
@@ -880,7 +1212,7 @@ mod step12 {
         let losses = train_epoch(&model, &mut sgd, batches, [1.0, 1.0]);
         assert!(
             matches!(losses[..], [loss] if loss.is_nan()),
-            "note the loss, then stop: {losses:?}"
+            "train_epoch: note the loss, then stop: {losses:?}"
         );
         check(&model.weight.array(), [[1.0], [2.0]], "train_epoch: take no step from such a loss");
     }
@@ -890,7 +1222,7 @@ mod step12 {
         // This model guesses 0 for a positive input, and 1 for a negative one.
         let batches = [batch([1.0, -1.0, 2.0], [0, 1, 0]), batch([-3.0], [0])];
         let advice = "accuracy: three of four are right; the batches' own shares would average 0.5";
-        assert_eq!(accuracy(&model(1.0, -1.0), batches), 0.75, "{advice}");
+        expect!(accuracy(&model(1.0, -1.0), batches), 0.75, "{advice}");
     }
 
     #[test]
@@ -905,7 +1237,7 @@ mod step12 {
                 Parameters::new()
             }
         }
-        assert_eq!(accuracy(&Watchful, [batch([1.0], [0])]), 1.0);
+        expect!(accuracy(&Watchful, [batch([1.0], [0])]), 1.0, "accuracy: the one guess is right");
     }
 
     #[test]

@@ -1,33 +1,31 @@
-//! Finding a function in Rust source, and swapping its body for a hint.
+//! Finding a function in Rust source, and swapping its body for a `todo!`.
 
 use std::ops::Range;
 
 use super::exercises::Exercise;
 
-/// The columns that a hint is wrapped to.
-const WIDTH: usize = 100;
+/// The exercises whose job it is to note their caller's line.
+const NEED_THE_CALLER: [&str; 2] = ["Recipe::new", "record_if_needed"];
 
-/// `source` with the body of the exercise's function replaced by its hint and a `todo!`.
+/// `source` with the body of the exercise's function replaced by a `todo!`.
 pub fn blank(source: &str, exercise: &Exercise) -> Result<String, String> {
-    let Exercise { step, file, function, hint } = exercise;
+    let Exercise { stage, file, function, .. } = exercise;
     let body = find_body(source, function)?;
     let last_line = source[..body.end].lines().last().unwrap_or_default();
-    let outer = &last_line[..last_line.len() - last_line.trim_start().len()];
+    let indent = &last_line[..last_line.len() - last_line.trim_start().len()];
+    let (mut before, after) = (source[..body.start].to_string(), &source[body.end..]);
 
-    let start = format!("{outer}    //");
-    let mut lines = vec![start.clone()];
-    for word in format!("Step {step}. {hint}").split_whitespace() {
-        match lines.last_mut() {
-            Some(line) if line.chars().count() + word.chars().count() < WIDTH => {
-                *line += &format!(" {word}")
-            }
-            _ => lines.push(format!("{start} {word}")),
-        }
+    // `#[track_caller]` would blame the test's line for a shape mistake in the student's.
+    let attribute = format!("{indent}#[track_caller]\n");
+    if let Some(at) = before.rfind(&attribute)
+        && !before[at..].contains(['{', ';'])
+        && !NEED_THE_CALLER.contains(function)
+    {
+        before.replace_range(at..at + attribute.len(), "");
     }
-    // A `todo!` in a `#[track_caller]` function reports its caller's line, so it names its own file.
-    lines.push(format!("{outer}    todo!(\"step {step}: {function}, in {file}\")"));
-    let (before, after) = (&source[..body.start], &source[body.end..]);
-    Ok(format!("{before}{{\n{}\n{outer}}}{after}", lines.join("\n")))
+    Ok(format!(
+        "{before}{{\n{indent}    todo!(\"{stage}: {function}, in {file}\")\n{indent}}}{after}"
+    ))
 }
 
 /// Where the body of `name`, or of `Type::name`, is: from its `{` to just past its `}`.

@@ -1,9 +1,9 @@
-//! The lab: writes a copy of this crate with the twelve steps' functions blank, for you to fill in.
+//! The lab: writes a copy of this crate with functions left blank, and grades what you fill in.
 //!
 //! ```text
-//! cargo run --example lab -- ../my-ndgrad
+//! cargo run --example lab -- ../my-ndgrad --array
 //! cd ../my-ndgrad
-//! cargo test --test steps step01
+//! cargo lab --watch
 //! ```
 //!
 //! The copy is made from the real source, so there is no second engine to keep up to date.
@@ -11,162 +11,132 @@
 pub mod blank;
 #[path = "../common/mod.rs"]
 pub mod common;
+pub mod copy;
+pub mod driver;
 pub mod exercises;
+pub mod failure;
+pub mod runner;
+pub mod stages;
 
-use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
-use std::{fs, io};
+use std::time::Duration;
 
 use common::Stop;
 use common::args::Args;
 use common::terminal::{escape, say};
-use exercises::{EXERCISES, STEPS};
+use driver::Mode;
+use exercises::EXERCISES;
+use stages::{ARRAY, STEPS, Solved, Stage};
 
 const HELP: &str = "\
 Writes a copy of ndgrad in which the functions of the twelve steps are blank.
 
-Usage: cargo run --example lab -- DIR [--solved K]
+Usage: cargo run --example lab -- DIR [--solved K] [--array] [--array-solved K]
 
-  DIR          a folder that is empty or does not exist yet
-  --solved K   leave steps 1 to K filled in (0 to 12; the default is 0)
+  DIR               a folder that is empty or does not exist yet
+  --solved K        leave steps 1 to K filled in (0 to 12; the default is 0)
+  --array           blank the array's seven stages too, which come before step 1.
+                    The copy then runs on your loops, and not on the tuned ones
+  --array-solved K  --array, with its stages 1 to K filled in (0 to 7)
 
-In the copy, `cargo test --test steps step01` grades step 1, and so on to step12.
-NOTES.md has a chapter on each step.";
+Then, in the copy:
 
-/// The crate's files and folders. Anything else beside them is the user's own.
-const FILES: [&str; 7] =
-    ["Cargo.toml", "Cargo.lock", "LICENSE", "NOTES.md", "README.md", ".gitignore", ".rustfmt.toml"];
-const FOLDERS: [&str; 4] = ["src", "tests", "examples", "benches"];
+  cargo lab --check   show the checklist, and the first failure
+  cargo lab --watch   do that each time you save
+  cargo lab --hint    give a nudge; asked again, give the recipe
+  --patience SECONDS  how long a test may take (10; twelve times that in step 12)
 
-/// The contents of each file, by its path within the crate.
-type Files = BTreeMap<PathBuf, Vec<u8>>;
+`cargo test --test steps step01` grades step 1 alone, and `array01` the array's
+first stage. NOTES.md has a chapter on each.";
 
-/// Writes the lab into `dir`, from the crate in `source`, with steps 1 to `solved` filled in.
-pub fn write_lab(source: &Path, dir: &Path, solved: usize) -> Result<(), Stop> {
-    check_is_free(dir)?;
-    // All is read before anything is written, since `dir` may lie inside `source`.
-    let mut files = read_crate(source)?;
-    for exercise in EXERCISES.iter().filter(|exercise| exercise.step > solved) {
-        edit(&mut files, source, exercise.file, |text| blank::blank(text, exercise))?;
-    }
-    edit(&mut files, source, "Cargo.toml", manifest)?;
-    for (path, contents) in files {
-        let path = dir.join(path);
-        let folder = path.parent().unwrap_or(dir);
-        fs::create_dir_all(folder).map_err(|error| failed(folder, error))?;
-        fs::write(&path, contents).map_err(|error| failed(&path, error))?;
-    }
-    Ok(())
+/// What the command line asks for.
+#[derive(Debug, PartialEq)]
+pub enum Task {
+    /// Write a lab into this folder.
+    Write(PathBuf, Solved),
+    /// Grade the lab in this folder, or else the one that we are in, with this long for each test.
+    Drive(Option<PathBuf>, Mode, Duration),
 }
 
-fn failed(path: &Path, cause: impl std::fmt::Display) -> Stop {
-    Stop::Failed(format!("{}: {cause}", path.display()))
-}
-
-fn check_is_free(dir: &Path) -> Result<(), Stop> {
-    // Until `new` exists, `new/..` does not either, and so would pass for a free name.
-    if let Some(path) = dir.ancestors().find(|path| path.ends_with("..")) {
-        fs::metadata(path).map_err(|error| failed(path, error))?;
-    }
-    match fs::read_dir(dir).map(|mut entries| entries.next()) {
-        Ok(Some(_)) => Err(failed(dir, "this folder is not empty; name a new one")),
-        Err(error) if error.kind() != io::ErrorKind::NotFound => Err(failed(dir, error)),
-        _ => Ok(()),
-    }
-}
-
-fn read_crate(source: &Path) -> Result<Files, Stop> {
-    let mut files = Files::new();
-    let mut queue = Vec::from_iter(FILES.iter().chain(&FOLDERS).map(PathBuf::from));
-    queue.retain(|name| source.join(name).exists());
-    while let Some(name) = queue.pop() {
-        let path = source.join(&name);
-        if !path.is_dir() {
-            files.insert(name, fs::read(&path).map_err(|error| failed(&path, error))?);
-            continue;
+/// The task, from the words after the program's name.
+pub fn parse(words: impl IntoIterator<Item = OsString>) -> Result<Task, Stop> {
+    const WITH_VALUE: [&str; 3] = ["--solved", "--array-solved", "--patience"];
+    let (mut dirs, mut modes, mut array, mut flags) = (Vec::new(), Vec::new(), None, Vec::new());
+    for word in words {
+        match word.to_str() {
+            _ if flags.last().is_some_and(|last| WITH_VALUE.iter().any(|name| last == name)) => {
+                flags.push(word)
+            }
+            Some("--array") => array = Some(0),
+            Some("--check") => modes.push(Mode::Check),
+            Some("--watch") => modes.push(Mode::Watch),
+            Some("--hint") => modes.push(Mode::Hint),
+            _ if word.as_encoded_bytes().starts_with(b"-") => flags.push(word),
+            _ => dirs.push(PathBuf::from(word)),
         }
-        for entry in fs::read_dir(&path).map_err(|error| failed(&path, error))? {
-            let entry = entry.map_err(|error| failed(&path, error))?;
-            let is_hidden = entry.file_name().as_encoded_bytes().starts_with(b".");
-            let is_another_crate = entry.path().join("Cargo.toml").exists();
-            if !is_hidden && !is_another_crate && entry.file_name() != "target" {
-                queue.push(name.join(entry.file_name()));
+    }
+    let args = Args::parse(flags, &WITH_VALUE, HELP)?;
+    let steps = args.whole("--solved", 0..=STEPS.len())?;
+    let array = args.whole("--array-solved", 0..=ARRAY.len())?.or(array);
+    let patience = args.whole("--patience", 1..=3600)?;
+    let bad = |problem: &str| Err(Stop::BadFlag(problem.into()));
+    match (&modes[..], &dirs[..]) {
+        ([], [dir]) if patience.is_none() && !dir.as_os_str().is_empty() => {
+            Ok(Task::Write(dir.clone(), Solved { array, steps: steps.unwrap_or(0) }))
+        }
+        ([], _) if patience.is_some() => bad("--patience goes with --check, --watch or --hint"),
+        ([], _) => bad("name one folder to write the lab into, or give --check, --watch or --hint"),
+        _ if array.or(steps).is_some() => bad("--solved and --array are for writing a new lab"),
+        ([mode], [] | [_]) => {
+            Ok(Task::Drive(dirs.pop(), *mode, Duration::from_secs(patience.unwrap_or(10))))
+        }
+        _ => bad("give one of --check, --watch and --hint, and at most one folder"),
+    }
+}
+
+fn welcome(dir: &Path, solved: Solved) {
+    say(format!("The lab is in {}.", escape(&dir.display().to_string())));
+    match Stage::all(true).into_iter().find(|&stage| !solved.includes(stage)) {
+        None => say("Every step is filled in."),
+        Some(next) => {
+            say(format!("\nRead {}, and write:", next.chapter()));
+            for exercise in EXERCISES.iter().filter(|exercise| exercise.stage == next) {
+                say(format!("  {:24} in {}", exercise.function, exercise.file));
             }
         }
     }
-    Ok(files)
+    say("\nIn that folder:
+  cargo lab --check    shows the checklist, and the first failure
+  cargo lab --watch    does that each time you save
+  cargo lab --hint     gives a nudge; asked again, it gives the recipe");
 }
 
-fn edit(
-    files: &mut Files,
-    source: &Path,
-    name: &str,
-    change: impl FnOnce(&str) -> Result<String, String>,
-) -> Result<(), Stop> {
-    let path = source.join(name);
-    let Some(contents) = files.get_mut(Path::new(name)) else {
-        return Err(failed(&path, "not found; the lab needs the source that it was built from"));
-    };
-    let text = str::from_utf8(contents).map_err(|error| failed(&path, error))?;
-    *contents = change(text).map_err(|problem| failed(&path, problem))?.into_bytes();
-    Ok(())
-}
-
-/// The manifest of a crate that builds quietly, wherever it lies.
-fn manifest(text: &str) -> Result<String, String> {
-    const LINTS: &str = "[lints.rust]";
-    const QUIET: &str = "
-# A blank function uses neither its arguments nor its helpers. Delete these lines when you finish.
-dead_code = \"allow\"
-unused_imports = \"allow\"
-unused_variables = \"allow\"";
-    if !text.contains(LINTS) {
-        return Err(format!("there is no {LINTS} table"));
-    }
-    let mut text = text.replace(QUIET, "").replacen(LINTS, &format!("{LINTS}{QUIET}"), 1);
-    // Without this table, which `cargo package` removes, an enclosing workspace would claim the copy.
-    if !text.contains("[workspace]") {
-        text += "\n[workspace]\n";
-    }
-    Ok(text)
-}
-
-/// The folder, and the number of solved steps, from the words after the program's name.
-pub fn parse(words: impl IntoIterator<Item = OsString>) -> Result<(PathBuf, usize), Stop> {
-    let (mut dirs, mut flags) = (Vec::new(), Vec::new());
-    for word in words {
-        let is_value = flags.last().is_some_and(|last| last == "--solved");
-        if is_value || word.as_encoded_bytes().starts_with(b"-") {
-            flags.push(word);
-        } else {
-            dirs.push(PathBuf::from(word));
+/// Does the task. False if a check found something still to do.
+fn run(source: &Path, task: Task) -> Result<bool, Stop> {
+    match task {
+        Task::Write(dir, solved) => {
+            copy::write_lab(source, &dir, solved)?;
+            welcome(&dir, solved);
+            Ok(true)
         }
-    }
-    let solved = Args::parse(flags, &["--solved"], HELP)?.whole("--solved", 0..=STEPS)?;
-    match &dirs[..] {
-        [dir] if !dir.as_os_str().is_empty() => Ok((dir.clone(), solved.unwrap_or(0))),
-        _ => Err(Stop::BadFlag("name one folder to write the lab into".into())),
+        Task::Drive(dir, mode, patience) => match dir.or_else(copy::enclosing_lab) {
+            Some(dir) if copy::is_lab(&dir) => driver::drive(&dir, mode, patience),
+            Some(dir) => Err(Stop::file(&dir, "there is no lab here; see --help to write one")),
+            None => Err(Stop::BadFlag("this folder is not a lab; name one, or write one".into())),
+        },
     }
 }
 
-fn run((dir, solved): (PathBuf, usize)) -> Result<(), Stop> {
-    write_lab(Path::new(env!("CARGO_MANIFEST_DIR")), &dir, solved)?;
-    say(format!("The lab is in {}.", escape(&dir.display().to_string())));
-    if solved == STEPS {
-        say("Every step is filled in.");
-        return Ok(());
+/// The whole program, for the crate in `source`. A copy's `cargo lab` starts here too.
+pub fn start(source: &Path) -> ExitCode {
+    match parse(std::env::args_os().skip(1)).and_then(|task| run(source, task)) {
+        Ok(false) => ExitCode::FAILURE,
+        outcome => common::finish(outcome.map(drop)),
     }
-    let next = solved + 1;
-    say(format!("\nRead step {next} in NOTES.md, and write:"));
-    for exercise in EXERCISES.iter().filter(|exercise| exercise.step == next) {
-        say(format!("  {:20} in {}", exercise.function, exercise.file));
-    }
-    say(format!("\nThen grade it, in that folder:\n  cargo test --test steps step{next:02}"));
-    Ok(())
 }
 
 fn main() -> ExitCode {
-    common::finish(parse(std::env::args_os().skip(1)).and_then(run))
+    start(Path::new(env!("CARGO_MANIFEST_DIR")))
 }

@@ -1,0 +1,98 @@
+//! The lab's stages: seven for the array, and then the twelve steps.
+
+use std::fmt;
+
+/// The name of each of the array's stages, and its chapter in NOTES.md.
+pub const ARRAY: [(&str, &str); 7] = [
+    ("strides", "Storage and strides"),
+    ("views", "Storage and strides"),
+    ("odometer", "Storage and strides"),
+    ("zip", "Broadcasting"),
+    ("reduce", "Reductions and indexing"),
+    ("naive matmul", "The matrix product"),
+    ("blocked matmul", "Why the fast matmul is fast"),
+];
+
+/// The name of each step.
+pub const STEPS: [&str; 12] = [
+    "backward",
+    "by hand",
+    "recipe",
+    "back funcs",
+    "tensor",
+    "longhand",
+    "wrapper",
+    "backprop",
+    "other ops",
+    "modules",
+    "training",
+    "mnist",
+];
+
+/// A group of exercises with one module of tests. Both kinds count from 1.
+#[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
+#[allow(missing_docs)]
+pub enum Stage {
+    Array(usize),
+    Step(usize),
+}
+
+impl Stage {
+    /// The stages of a lab, in order.
+    pub fn all(with_array: bool) -> Vec<Self> {
+        let array = (1..=ARRAY.len()).filter(|_| with_array).map(Self::Array);
+        array.chain((1..=STEPS.len()).map(Self::Step)).collect()
+    }
+
+    /// Its number and its name, for the checklist.
+    pub fn label(self) -> (usize, &'static str) {
+        match self {
+            Self::Array(number) => (number, ARRAY[number - 1].0),
+            Self::Step(number) => (number, STEPS[number - 1]),
+        }
+    }
+
+    /// Its module in tests/steps.rs.
+    pub fn module(self) -> String {
+        match self {
+            Self::Array(number) => format!("array{number:02}"),
+            Self::Step(number) => format!("step{number:02}"),
+        }
+    }
+
+    /// Where to read about it.
+    pub fn chapter(self) -> String {
+        match self {
+            Self::Array(number) => format!("\"{}\" in NOTES.md", ARRAY[number - 1].1),
+            Self::Step(number) => format!("\"Step {number}\" in NOTES.md"),
+        }
+    }
+}
+
+impl fmt::Display for Stage {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Array(number) => write!(f, "array {number}"),
+            Self::Step(number) => write!(f, "step {number}"),
+        }
+    }
+}
+
+/// How many stages of each kind a new copy leaves filled in.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Solved {
+    /// `None` if the array is no part of this lab.
+    pub array: Option<usize>,
+    /// Of the twelve steps.
+    pub steps: usize,
+}
+
+impl Solved {
+    /// Whether `stage` stays filled in.
+    pub fn includes(self, stage: Stage) -> bool {
+        match stage {
+            Stage::Array(number) => self.array.is_none_or(|solved| number <= solved),
+            Stage::Step(number) => number <= self.steps,
+        }
+    }
+}

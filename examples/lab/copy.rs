@@ -168,6 +168,7 @@ fn manifest(text: &str) -> Result<String, String> {
 # A blank function uses neither its arguments nor its helpers. Delete these lines when you finish.
 dead_code = \"allow\"
 unused_imports = \"allow\"
+unused_mut = \"allow\"
 unused_variables = \"allow\"";
     const MEMBERS: &str = "members = [\"driver\"]";
     const PROFILE: &str = "[profile.dev]

@@ -770,7 +770,7 @@ mod step08 {
         check_grad(&x, 24.0, "walk_back: keep the gradients in transit in a `Pending` of its own");
     }
 
-    /// Leaves the trace in target/tmp, where `cargo lab --check` points to it.
+    /// Leaves the trace and the page in target/tmp, where `cargo lab --check` points to them.
     #[test]
     fn the_pass_can_be_traced() {
         let (x, w) = (leaf([1.0, 2.0]), leaf(3.0));
@@ -792,6 +792,7 @@ mod step08 {
         let folder = Path::new(env!("CARGO_TARGET_TMPDIR"));
         fs::create_dir_all(folder).unwrap();
         fs::write(folder.join("step08.txt"), trace).unwrap();
+        fs::write(folder.join("step08.html"), graph.to_html()).unwrap();
     }
 
     /// A recursive sort overflows the stack here, which ends the whole run of tests.

@@ -154,6 +154,28 @@ fn apply<T: Float>(case: &Case, x: &[Tensor<T>], layout: Layout) -> Option<Tenso
         "layer_norm" => layer_norm(&x[0], &x[1], &x[2], real("eps")),
         "batch_norm" => batch_norm(&x[0], &x[1], &x[2], real("eps")),
         "attention" => attention(&x[0], &x[1], &x[2], int("causal") != 0),
+        "masked_attention" => {
+            let mask = ndgrad::nn::AttentionMask::new().only(&layout.of(&case.masks[0], true));
+            ndgrad::nn::attention_with(&x[0], &x[1], &x[2], &mask)
+        }
+        "cross_entropy_with" => {
+            let weights = Array::<f64>::from(case.list::<f64>("weight")).cast();
+            let options = ndgrad::nn::CrossEntropyOptions::new()
+                .class_weights(&layout.of(&weights, T::from_f64(f64::NAN)))
+                .label_smoothing(real("label_smoothing"))
+                .ignore_index(case.arg("ignore_index"));
+            ndgrad::nn::cross_entropy_with(&x[0], &index[0], &options)
+        }
+        "huber_loss" => ndgrad::nn::huber_loss(&x[0], &x[1], real("delta")),
+        "rms_norm" => ndgrad::nn::rms_norm(&x[0], &x[1], real("eps")),
+        "group_norm" => {
+            ndgrad::nn::group_norm(&x[0], case.arg("groups"), &x[1], &x[2], real("eps"))
+        }
+        "lstm_cell" => {
+            let (h, c) = ndgrad::nn::lstm_cell(&x[0], (&x[1], &x[2]), [&x[3], &x[4], &x[5], &x[6]]);
+            Tensor::stack([h, c], 0)
+        }
+        "gru_cell" => ndgrad::nn::gru_cell(&x[0], &x[1], [&x[2], &x[3], &x[4], &x[5]]),
         "sgd" | "adam" | "adamw" => optimize(case, x[0].array(), x[1].array()).into(),
         _ => return None,
     })

@@ -10,6 +10,29 @@ use super::{Counter, Entry, Mode};
 use crate::ops::standardize::standardize;
 
 /// Normalises over the last axes of `x`, which must have the shape of `weight` and `bias`.
+///
+/// # The idea
+/// Each layer changes the scale of its input a little, and over many layers that compounds. A norm
+/// resets it: shift each example's features to mean 0, and scale them to variance 1. A learned
+/// weight and bias then let the network choose another scale, on purpose.
+///
+/// ```text
+/// spread = √(variance + eps)      y = (x − mean) / spread      out = y × weight + bias
+/// ```
+///
+/// # The derivation
+/// Let g = grad_out × weight be the gradient of y. Each of the n features acts on y in three ways:
+/// directly; through the mean, with ∂mean/∂xᵢ = 1/n; and through the spread, with ∂spread/∂xᵢ = yᵢ/n.
+/// Each way gives one term:
+///
+/// ```text
+/// grad_x = (g − mean(g) − y × mean(g × y)) / spread
+/// ```
+///
+/// # The usual mistake
+/// is to treat the mean and the spread as constants, which loses the last two terms. To check, add
+/// up one example's gradient: shifting all its features changes nothing, so the sum must be 0.
+/// The other is to divide the variance by n − 1; here it is n.
 #[track_caller]
 pub fn layer_norm<T: Float>(
     x: &Tensor<T>,
@@ -35,6 +58,19 @@ pub fn layer_norm<T: Float>(
 /// Normalises each channel of `x`, `[batch, channels, …]`, by the statistics of this batch.
 /// `weight` and `bias` have shape `[channels]`.
 ///
+/// # The idea
+/// This is [`layer_norm`] along other axes: the mean and variance are those of one channel, over
+/// all the examples and pixels. So each example's result depends on the rest of its batch. A
+/// prediction should not, so [`BatchNorm`] keeps moving averages of both to use after training.
+///
+/// # The derivation
+/// Lay each channel out as one row, and it is layer norm's. Through the mean and the variance, each
+/// example gets gradient from the losses of all the others.
+///
+/// # The usual mistake
+/// is to test a model without calling [`eval`](Module::eval). Its answers then depend on how the
+/// test set is batched, and the test set leaks into the moving averages.
+///
 /// # Panics
 /// If the shapes do not fit, or each channel has only one value.
 #[track_caller]
@@ -44,7 +80,7 @@ pub fn batch_norm<T: Float>(
     bias: &Tensor<T>,
     eps: f64,
 ) -> Tensor<T> {
-    let (weight, bias) = (per_channel(weight, x), per_channel(bias, x));
+    let (weight, bias) = (per_channel("batch_norm", weight, x), per_channel("batch_norm", bias, x));
     assert!(
         values_per_channel(x) > 1,
         "batch_norm: shape {:?} has too few values in each channel for a variance; use a larger batch, or eval mode",
@@ -58,10 +94,10 @@ pub fn batch_norm<T: Float>(
 
 /// Shapes `[channels]` so that it broadcasts along axis 1 of `x`.
 #[track_caller]
-fn per_channel<T: Float>(values: &Tensor<T>, x: &Tensor<T>) -> Tensor<T> {
+pub(super) fn per_channel<T: Float>(op: &str, values: &Tensor<T>, x: &Tensor<T>) -> Tensor<T> {
     assert!(
         x.shape().get(1..2) == Some(values.shape()),
-        "batch_norm: shapes {:?} and {:?} must be [batch, channels, …] and [channels]",
+        "{op}: shapes {:?} and {:?} must be [batch, channels, …] and [channels]",
         x.shape(),
         values.shape()
     );
@@ -69,7 +105,7 @@ fn per_channel<T: Float>(values: &Tensor<T>, x: &Tensor<T>) -> Tensor<T> {
 }
 
 #[track_caller]
-fn checked_eps(eps: f64) -> f64 {
+pub(super) fn checked_eps(eps: f64) -> f64 {
     assert!(eps >= 0.0 && eps.is_finite(), "the eps must be finite and not negative, but is {eps}");
     eps
 }
@@ -218,8 +254,8 @@ impl<T: Float> Module<T> for BatchNorm<T> {
             return out;
         }
         let scale = weight / (self.running_var.array() + self.eps).sqrt();
-        (x - per_channel(&self.running_mean.tensor(), x)) * per_channel(&scale, x)
-            + per_channel(&bias, x)
+        let mean = per_channel("batch_norm", &self.running_mean.tensor(), x);
+        (x - mean) * per_channel("batch_norm", &scale, x) + per_channel("batch_norm", &bias, x)
     }
 
     fn parameters(&self) -> Parameters<T> {

@@ -49,6 +49,7 @@ macro_rules! display_as_summary {
     };
 }
 display_as_summary!(
-    Linear Mlp Conv1d Conv2d ConvTranspose2d Embedding LayerNorm BatchNorm;
+    Linear Mlp Conv1d Conv2d ConvTranspose2d Embedding LayerNorm BatchNorm
+    RmsNorm GroupNorm Lstm Gru MultiheadAttention;
     Relu LeakyRelu Gelu Tanh Sigmoid Flatten MaxPool2d AvgPool2d Dropout
 );

@@ -30,7 +30,7 @@ pub fn cross_entropy<T: Float>(logits: &Tensor<T>, labels: &Array<usize>) -> Ten
 }
 
 #[track_caller]
-fn check_labels(logits: &[usize], labels: &Array<usize>) {
+pub(super) fn check_labels(logits: &[usize], labels: &Array<usize>) {
     let Some((&classes, _)) =
         logits.split_last().filter(|(_, examples)| *examples == labels.shape())
     else {

@@ -13,6 +13,26 @@ pub fn mse_loss<T: Float>(prediction: &Tensor<T>, target: impl Operand<Tensor<T>
     (prediction - &*target).powf(2.0)
 }
 
+/// Half the squared error of each element, up to an error of `delta`, and a straight line beyond.
+/// Its slope is the error clamped to ±`delta`, so an outlier cannot pull harder than that.
+///
+/// # Panics
+/// If the shapes differ, or `delta` is not above 0.
+#[track_caller]
+pub fn huber_loss<T: Float>(
+    prediction: &Tensor<T>,
+    target: impl Operand<Tensor<T>>,
+    delta: f64,
+) -> Tensor<T> {
+    let target = target.operand();
+    check_same_shape("huber_loss", prediction, &target);
+    assert!(delta > 0.0, "huber_loss: delta {delta} must be above 0");
+    let error = prediction - &*target;
+    let slope = error.clamp(-delta, delta);
+    // Within ±δ this is error²/2, and beyond it δ·(|error| − δ/2).
+    (error - &slope * 0.5) * slope
+}
+
 /// The binary cross-entropy of `sigmoid(logits)` against `target`, for each element.
 ///
 /// # Panics

@@ -15,6 +15,7 @@ mod compare;
 pub(crate) mod conv;
 mod create;
 pub(crate) mod cross_entropy;
+pub(crate) mod cross_entropy_options;
 mod detach;
 mod einsum;
 mod index;

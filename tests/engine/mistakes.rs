@@ -281,6 +281,61 @@ fn losses_and_layer_functions() {
 }
 
 #[test]
+fn options_of_losses() {
+    let (x, row, labels) = (&zeros([2, 3]), &zeros([3]), &Array::from([0, 5]));
+    let plain = nn::CrossEntropyOptions::<f32>::new;
+    let (ignoring, four) = (&plain().ignore_index(5), &Array::ones(4));
+    let weighted = &ignoring.clone().class_weights(four);
+    refuses("cross_entropy: label 5*[2, 3]", || nn::cross_entropy_with(x, labels, &plain()));
+    refuses("cross_entropy: *[3]*[2]", || nn::cross_entropy_with(row, labels, ignoring));
+    refuses("cross_entropy: *[2, 3]*[4]", || nn::cross_entropy_with(x, labels, weighted));
+    refuses("cross_entropy: *[2, 3]*[classes]", || plain().class_weights(x.array()));
+    refuses("cross_entropy: *1.5", || plain().label_smoothing(1.5));
+    refuses("huber_loss: *[2, 3] and [3]", || nn::huber_loss(x, row, 1.0));
+    refuses("huber_loss: delta 0", || nn::huber_loss(x, x, 0.0));
+}
+
+#[test]
+fn norms_and_masked_attention() {
+    let (rng, x, one) = (&mut Rng::new(0), &zeros([2, 3]), &zeros([1]));
+    refuses("rms_norm: *[2, 3]*[1]", || nn::RmsNorm::new(1).forward(x));
+    refuses("group_norm: *[2, 3]*[4]", || nn::GroupNorm::new(2, 4).forward(x));
+    refuses("group_norm: *[1]", || nn::group_norm(one, 1, one, one, 0.1));
+    refuses("group_norm: 3 channels*2", || nn::group_norm(x, 2, &zeros([3]), &zeros([3]), 0.1));
+    refuses("group_norm: 4 channels*0", || nn::GroupNorm::new(0, 4));
+
+    let mask = &nn::AttentionMask::new().only(&Array::from_elem([4, 1, 2], true));
+    refuses("attention: *[4, 1, 2]*[2, 2]", || nn::attention_with(x, x, x, mask));
+    refuses("*[4, 1, 2]*[3]", || mask.clone().only(&Array::from([true; 3])));
+    refuses("MultiheadAttention: *3*2 equal", || nn::MultiheadAttention::new(3, 2, rng));
+    refuses("MultiheadAttention: *3*0 equal", || nn::MultiheadAttention::new(3, 0, rng));
+    let (layer, batch) = (nn::MultiheadAttention::new(3, 1, rng), &zeros([5, 2, 3]));
+    refuses("MultiheadAttention: *[3, 2]*queries, 3]", || layer.forward(&x.t()));
+    refuses("MultiheadAttention: *[5, 2, 3]", || layer.attend(batch, x, x, mask));
+    refuses("MultiheadAttention: *[5, 2, 3]", || layer.attend(x, x, batch, mask));
+    refuses("attention: *[4, 1, 2]*[5, 1, 2, 2]", || layer.attend(batch, batch, batch, mask));
+}
+
+#[test]
+fn recurrence() {
+    let (rng, x, h) = (&mut Rng::new(0), &zeros([2, 3]), &zeros([2, 1]));
+    let weights = [&zeros([4, 3]), &zeros([4, 1]), &zeros([4]), &zeros([4])];
+    let lone = &zeros([1, 1]);
+    refuses("lstm_cell: *[2, 1], [1, 1]", || nn::lstm_cell(x, (h, lone), weights));
+    refuses("lstm_cell: *[2, 3], [1, 1]", || nn::lstm_cell(x, (lone, lone), weights));
+    refuses("gru_cell: *[4, 3]*3 × hidden", || nn::gru_cell(x, h, weights));
+
+    let (lstm, gru) = (nn::Lstm::new(3, 4, 2, rng), nn::Gru::new(3, 4, 1, rng));
+    let (steps, state) = (&zeros([5, 7, 3]), &zeros([2, 5, 4]));
+    refuses("Lstm: *[2, 3]*[batch, steps, 3]", || lstm.forward(x));
+    refuses("Lstm: *[5, 0, 3]*one step", || lstm.forward(&zeros([5, 0, 3])));
+    refuses("Lstm: *[2, 1]*[2, 5, 4]", || lstm.run(steps, Some((state, h))));
+    refuses("Gru: *[2, 5, 4]*[batch, steps, 3]", || gru.forward(state));
+    refuses("Gru: *[2, 5, 4]*[1, 5, 4]", || gru.run(steps, Some(state)));
+    refuses("Gru: *[3, 4, 0]", || nn::Gru::new(3, 4, 0, rng));
+}
+
+#[test]
 fn through_layers_and_containers() {
     let (rng, x) = (&mut Rng::new(0), &zeros([2, 3]));
     let (layer, tokens) = (Linear::new(4, 5, rng), Embedding::new(7, 3, rng));

@@ -8,6 +8,7 @@ mod idx;
 mod mnist;
 mod mutation;
 mod npy;
+mod pytorch_layers;
 mod safetensors;
 mod saving;
 mod state;

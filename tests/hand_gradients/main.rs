@@ -16,6 +16,7 @@ mod losses;
 mod moving;
 mod normalising;
 mod products;
+mod recurrent;
 mod reductions;
 mod special;
 

@@ -103,3 +103,26 @@ fn batch_norm() {
     assert_grad(&weight, [5.0, 9.0]);
     assert_grad(&bias, [9.0, 9.0]);
 }
+
+#[test]
+fn group_norm() {
+    // Two groups of three channels, with the n and h of the two channels in `batch_norm`.
+    let x = leaf([[0.0, 3.0, 6.0, 7.0, 4.0, 1.0]]);
+    let (weight, bias) =
+        (leaf([1.0, 3.0, 2.0, 3.0, 4.0, 5.0]), leaf([5.0, 6.0, 7.0, 0.0, 1.0, 2.0]));
+    let g = [[3.0, 2.0, 9.0, 3.0, 0.0, 0.0]];
+    back(nn::group_norm(&x, 2, &weight, &bias, 3.0), [[4.0, 6.0, 9.0, 3.0, 1.0, -3.0]], g);
+    assert_grad(&x, [[-1.0 / 3.0, -1.0, 4.0 / 3.0, 1.0, -1.0, 0.0]]);
+    assert_grad(&weight, [-3.0, 0.0, 9.0, 3.0, 0.0, 0.0]);
+    assert_grad(&bias, [3.0, 2.0, 9.0, 3.0, 0.0, 0.0]);
+}
+
+#[test]
+fn rms_norm() {
+    // The mean square is 10. With eps = 6, r = 4 and n = x/r = [½, 1].
+    // h = g·weight = [8, 12], and mean(h·n) = 8.
+    let (x, weight) = (leaf([[2.0, 4.0]]), leaf([2.0, 4.0]));
+    back(nn::rms_norm(&x, &weight, 6.0), [[1.0, 4.0]], [[4.0, 3.0]]);
+    assert_grad(&x, [[1.0, 1.0]]); // (h − n·8)/r
+    assert_grad(&weight, [2.0, 3.0]); // g·n
+}

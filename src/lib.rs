@@ -15,6 +15,7 @@
 //! | [`Array`] | Strides, views, broadcasting, reductions and matmul, without gradients |
 //! | [`autograd`] | [`Tensor`], and the engine that records ops and runs them backwards |
 //! | [`ops`] | Each op's forward beside its backward functions |
+//! | [`grad`] | Gradients that have a graph of their own, and so can be differentiated again |
 //! | [`forward_mode`] | Jacobians and Hessians, from [`Dual`] numbers |
 //! | [`nn`], [`optim`] | Parameters, layers, losses, optimizers and schedules |
 //! | [`io`], [`data`], [`checkpoint`] | File formats, data sets, batches and saved models |
@@ -38,6 +39,7 @@ mod fast;
 mod float;
 pub mod forward_mode;
 pub mod guide;
+mod higher_order;
 pub mod inspect;
 pub mod io;
 mod kernel;
@@ -51,6 +53,7 @@ pub use autograd::{NoGrad, Tensor, no_grad};
 pub use dual::Dual;
 pub use element::{Cast, Element};
 pub use float::Float;
+pub use higher_order::{grad, grads, grads_with};
 pub use kernel::{simd_name, thread_count};
 pub use rng::Rng;
 

@@ -9,10 +9,10 @@ use std::str::FromStr;
 use std::{env, fs};
 
 use common::{catch, difference, strided};
-use ndgrad::Element;
 use ndgrad::nn::{ConvOptions, conv_transpose2d, conv1d, conv2d_with, upsample};
 use ndgrad::nn::{avg_pool2d, batch_norm, conv2d, layer_norm, linear, max_pool2d};
 use ndgrad::prelude::*;
+use ndgrad::{Element, grads_with};
 
 #[test]
 fn f64_dense() {
@@ -240,6 +240,21 @@ fn check<T: Float>(case: &Case, layout: Layout, tolerance: f64) -> Result<(), St
         let grad = input.grad().ok_or(format!("input {i} got no gradient"))?;
         compare(&format!("grad {i}"), &grad, want)?;
     }
+
+    // The same gradients as tensors, and then the gradient of their sum along the directions.
+    let grad_out = leaf(grad_out);
+    let grads =
+        catch(|| grads_with(&out, &inputs, &grad_out)).map_err(|panic| format!("{panic:?}"))?;
+    for (i, (grad, want)) in grads.iter().zip(&case.grads).enumerate() {
+        compare(&format!("recorded grad {i}"), grad.array(), want)?;
+    }
+    let along =
+        grads.iter().zip(&case.directions).map(|(grad, along)| (grad * floats(along)).sum());
+    let Some(total) = along.reduce(|a, b| a + b) else { return Ok(()) };
+    let seconds = ndgrad::grads(&total, inputs.iter().chain([&grad_out]));
+    for (i, (second, want)) in seconds.iter().zip(&case.seconds).enumerate() {
+        compare(&format!("second {i}"), second.array(), want)?;
+    }
     Ok(())
 }
 
@@ -270,6 +285,8 @@ struct Case {
     refused: bool,
     grad_out: Option<Array<f64>>,
     grads: Vec<Array<f64>>,
+    directions: Vec<Array<f64>>,
+    seconds: Vec<Array<f64>>,
     tolerance: f64,
 }
 
@@ -296,6 +313,8 @@ impl Case {
             ["out", array @ ..] => self.out = Some(parse_array(array)?),
             ["grad_out", array @ ..] => self.grad_out = Some(parse_array(array)?),
             ["grad", array @ ..] => self.grads.push(parse_array(array)?),
+            ["direction", array @ ..] => self.directions.push(parse_array(array)?),
+            ["second", array @ ..] => self.seconds.push(parse_array(array)?),
             ["refused"] => self.refused = true,
             ["tolerance", value] => self.tolerance = parse_all(&[value])?[0],
             _ => return Err(format!("cannot read {:?}", words.join(" "))),
@@ -305,7 +324,10 @@ impl Case {
 
     fn is_complete(&self) -> bool {
         let grads = if self.grad_out.is_some() { self.inputs.len() } else { 0 };
-        self.refused != self.out.is_some() && self.grads.len() == grads
+        let twice = (self.directions.len(), self.seconds.len());
+        self.refused != self.out.is_some()
+            && self.grads.len() == grads
+            && (twice == (0, 0) || (grads > 0 && twice == (grads, grads + 1)))
     }
 }
 
@@ -385,6 +407,22 @@ mod runner {
         ] {
             let said = verdict(lines).expect_err(lines);
             assert!(said.contains(problem), "{lines}: {said}");
+        }
+    }
+
+    #[test]
+    fn reports_a_wrong_second_derivative() {
+        // For x² at 2, with grad_out 3 and direction 5, s = 2·x·3·5. Its slopes are 30 and 2·2·5.
+        let start =
+            "op powf;arg exponent 2;input [] 2;out [] 4;grad_out [] 3;grad [] 12;direction [] 5";
+        assert_eq!(verdict(&format!("{start};second [] 30;second [] 20")), Ok(()));
+        for (seconds, problem) in [
+            ("second [] 31;second [] 20", "second 0: element 0"),
+            ("second [] 30;second [] 0", "second 1: element 0"),
+            ("second [] 30", "lacks"),
+        ] {
+            let said = verdict(&format!("{start};{seconds}")).expect_err(seconds);
+            assert!(said.contains(problem), "{seconds}: {said}");
         }
     }
 

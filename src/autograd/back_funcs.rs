@@ -3,6 +3,7 @@
 //! In Python this is one global table, `BACK_FUNCS[op, position]`. Rust has no generic statics
 //! and no dependable identity for functions, so each op brings its own row of that table.
 
+use std::any::Any;
 use std::marker::PhantomData;
 use std::sync::Arc;
 
@@ -34,6 +35,8 @@ pub struct BackFuncs<T = f32, Args = ()> {
     pub(super) add_into: Option<Arc<AddInto<Array<T>>>>,
     pub(super) differentiable: bool,
     pub(super) role: Role,
+    /// See [`marked`](Self::marked).
+    pub(crate) mark: Option<Box<dyn Any + Send + Sync>>,
     covers: PhantomData<Args>,
 }
 
@@ -45,6 +48,7 @@ impl<T, Args> BackFuncs<T, Args> {
             add_into: None,
             differentiable: true,
             role: Role::Ordinary,
+            mark: None,
             covers: PhantomData,
         }
     }
@@ -78,9 +82,15 @@ impl<T, Args> BackFuncs<T, Args> {
         Self { role, ..self }
     }
 
+    /// Marks the op as one of ours, and keeps its `settings`, so that [`grad`](crate::grad) can look
+    /// up its rule. The twelve steps have no use for this.
+    pub(crate) fn marked(self, settings: impl Any + Send + Sync) -> Self {
+        Self { mark: Some(Box::new(settings)), ..self }
+    }
+
     pub(super) fn for_any_args(self) -> BackFuncs<T> {
-        let Self { by_position, add_into, differentiable, role, .. } = self;
-        BackFuncs { by_position, add_into, differentiable, role, covers: PhantomData }
+        let Self { by_position, add_into, differentiable, role, mark, .. } = self;
+        BackFuncs { by_position, add_into, differentiable, role, mark, covers: PhantomData }
     }
 }
 

@@ -34,7 +34,7 @@ pub fn topological_sort<T: Float>(end_node: &Tensor<T>) -> Vec<&Tensor<T>> {
 }
 
 /// The chain rule, from `end_node` back to the leaves. Each tensor's finished gradient goes to
-/// `sink`. Read `G` as `Array`; it is a parameter so that a pass may carry tensors instead.
+/// `sink`. Read `G` as `Array`; only gradients of gradients carry anything else.
 #[track_caller]
 pub fn walk_back<T: Float, G: Gradient<T>>(
     end_node: &Tensor<T>,

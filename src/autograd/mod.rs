@@ -31,6 +31,7 @@ pub use no_grad::{NoGrad, is_grad_enabled, no_grad};
 pub(crate) use no_grad::{guards, with_grad};
 pub use observe::{Event, Observer, observe};
 pub(crate) use observe::{Role, notify};
+pub(crate) use pending::{Gradient, Share};
 pub use recipe::{Kwargs, Recipe};
 pub use tensor::Tensor;
 pub use wrap::wrap_forward_fn;

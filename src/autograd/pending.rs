@@ -24,12 +24,13 @@ impl<G> Pending<G> {
     {
         let grad =
             self.0.remove(&tensor.id()).expect("backward: a user of this tensor must come first");
-        notify(|| Event::Backward { tensor: tensor.clone(), grad_out: grad.array().clone() });
+        grad.tell(|grad_out| Event::Backward { tensor: tensor.clone(), grad_out });
         grad
     }
 
     /// Adds what `parent` gets as the argument at `position` of the tensor that was last taken.
     #[inline]
+    #[track_caller]
     pub fn add<T: Float>(&mut self, position: usize, parent: &Tensor<T>, share: Share<G>)
     where
         G: Gradient<T>,
@@ -37,15 +38,15 @@ impl<G> Pending<G> {
         let mut grad = match share {
             Share::Whole(grad) => grad,
             Share::Part(add_into, grad_out) => {
-                let total = self.0.entry(parent.id()).or_insert_with(|| G::zeros_for(parent));
+                let total = self.0.entry(parent.id()).or_insert_with(|| grad_out.zeros_for(parent));
                 return add_into(total, grad_out);
             }
         };
-        notify(|| Event::ToParent { position, parent: parent.clone(), grad: grad.array().clone() });
+        grad.tell(|grad| Event::ToParent { position, parent: parent.clone(), grad });
         // A tensor that was used twice affects the end by two paths, and the effects add.
         if let Some(earlier) = self.0.remove(&parent.id()) {
             grad = earlier + grad;
-            notify(|| Event::PathsMeet { parent: parent.clone(), total: grad.array().clone() });
+            grad.tell(|total| Event::PathsMeet { parent: parent.clone(), total });
         }
         self.0.insert(parent.id(), grad);
     }
@@ -61,13 +62,14 @@ pub enum Share<'a, G> {
     Part(&'a AddInto<G>, &'a G),
 }
 
-/// What a backward pass asks of a gradient.
-pub trait Gradient<T>: std::ops::Add<Output = Self> + Sized {
+/// What a backward pass asks of a gradient: an array or, for [`grad`](crate::grad), a tensor.
+pub trait Gradient<T: Float>: std::ops::Add<Output = Self> + Sized {
     /// One link of the chain rule: from this, the gradient of `tensor`, the share of the argument
     /// at `position` in its recipe.
     fn back_through<'a>(&'a self, tensor: &'a Tensor<T>, position: usize) -> Share<'a, Self>;
-    fn zeros_for(tensor: &Tensor<T>) -> Self;
-    fn array(&self) -> &Array<T>;
+    fn zeros_for(&self, tensor: &Tensor<T>) -> Self;
+    /// Tells observers of an event that has this gradient in it.
+    fn tell(&self, event: impl FnOnce(Array<T>) -> Event<T>);
 }
 
 impl<T: Float> Gradient<T> for Array<T> {
@@ -81,11 +83,11 @@ impl<T: Float> Gradient<T> for Array<T> {
         }
     }
 
-    fn zeros_for(tensor: &Tensor<T>) -> Self {
+    fn zeros_for(&self, tensor: &Tensor<T>) -> Self {
         tensor.array().zeros_like()
     }
 
-    fn array(&self) -> &Array<T> {
-        self
+    fn tell(&self, event: impl FnOnce(Array<T>) -> Event<T>) {
+        notify(|| event(self.clone()));
     }
 }

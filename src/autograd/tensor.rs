@@ -28,6 +28,8 @@ pub struct Tensor<T = f32> {
     array: Array<T>,
     /// Having a node is the `requires_grad` flag: a constant allocates none.
     node: Option<Arc<Node<T>>>,
+    /// Whether this is a constant only because recording was off. It serves one error message.
+    pub(crate) went_unrecorded: bool,
 }
 
 /// The part of a tensor that all its clones share.
@@ -53,7 +55,7 @@ impl<T> Node<T> {
 /// A constant: no gradient flows to it.
 impl<T: Float> From<Array<T>> for Tensor<T> {
     fn from(array: Array<T>) -> Self {
-        Self { array, node: None }
+        Self { array, node: None, went_unrecorded: false }
     }
 }
 
@@ -62,12 +64,12 @@ impl<T: Float> Tensor<T> {
     /// gradients. A tensor that needs a gradient already stays as it is.
     #[must_use = "this returns the leaf; it does not change a tensor in place"]
     pub fn requires_grad(self) -> Self {
-        Self { node: self.node.or_else(|| Some(Node::new(None))), array: self.array }
+        Self { node: self.node.or_else(|| Some(Node::new(None))), ..self.array.into() }
     }
 
     /// The result of an op. [`wrap_forward_fn`](super::wrap_forward_fn) calls this for you.
     pub fn from_recipe(array: Array<T>, recipe: Recipe<T>) -> Self {
-        Self { array, node: Some(Node::new(Some(recipe))) }
+        Self { node: Some(Node::new(Some(recipe))), ..array.into() }
     }
 
     /// The sum of the gradients that backward passes have left here, if any have. Only leaves

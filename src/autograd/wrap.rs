@@ -35,8 +35,11 @@ pub fn wrap_forward_fn<'a, T: Float, Args: AsRef<[&'a Tensor<T>]>>(
     out: Array<T>,
     back_funcs: BackFuncs<T, Args>,
 ) -> Tensor<T> {
-    let role = back_funcs.role;
-    let out = record_if_needed(func, args.as_ref(), kwargs, out, back_funcs.for_any_args());
+    let (role, differentiable) = (back_funcs.role, back_funcs.differentiable);
+    let mut out = record_if_needed(func, args.as_ref(), kwargs, out, back_funcs.for_any_args());
+    let has_a_past = |arg: &&Tensor<T>| arg.needs_grad() || arg.went_unrecorded;
+    out.went_unrecorded =
+        differentiable && !out.needs_grad() && args.as_ref().iter().any(has_a_past);
     notify_forward(func, role, args.as_ref(), &out);
     out
 }

@@ -4,7 +4,7 @@
 //! |---|---|
 //! | What does the backward pass do, step by step? | [`Graph::trace`], [`Graph::to_html`] |
 //! | What does the graph look like? | [`Graph::to_svg`], [`Graph::to_dot`], [`Graph::to_mermaid`] |
-//! | Is my backward function right, and if not, why? | [`gradcheck`] |
+//! | Is my backward function right, and if not, why? | [`gradcheck`], and [`gradgradcheck`] for second derivatives |
 //! | Where did this NaN come from? | [`check_finite`] |
 //! | Why does this parameter not learn? | [`unreached`] |
 //!
@@ -26,6 +26,6 @@ mod trace;
 mod unreached;
 
 pub use finite::{NonFiniteError, check_finite};
-pub use gradcheck::{GradcheckError, gradcheck};
+pub use gradcheck::{GradcheckError, gradcheck, gradgradcheck};
 pub use graph::Graph;
 pub use unreached::{Unreached, unreached};

@@ -106,6 +106,11 @@ impl<T: Float> Parameters<T> {
         Vec::from_iter(parameters).into_iter()
     }
 
+    /// The current value of each parameter that is not frozen, as [`grads`](crate::grads) takes them.
+    pub fn tensors(&self) -> Vec<Tensor<T>> {
+        self.iter().map(|(_, parameter)| parameter.tensor()).filter(Tensor::needs_grad).collect()
+    }
+
     /// The names that [`iter`](Self::iter) gives.
     pub fn names(&self) -> Vec<String> {
         self.iter().map(|(name, _)| name).collect()

@@ -11,7 +11,7 @@ impl<T: Float> Tensor<T> {
             leaky_relu_back(grad_out, x, T::from_f64(slope))
         });
         let out = self.array().leaky_relu(slope);
-        wrap_forward_fn("leaky_relu", [self], &[("slope", &slope)], out, back)
+        wrap_forward_fn("leaky_relu", [self], &[("slope", &slope)], out, back.marked(slope))
     }
 }
 
@@ -24,7 +24,7 @@ impl<T: Float> Tensor<T> {
     /// The hyperbolic tangent of each element.
     #[track_caller]
     pub fn tanh(&self) -> Self {
-        Self::unary("tanh", self, self.array().tanh(), tanh_back)
+        unary("tanh", self, self.array().tanh(), tanh_back)
     }
 }
 
@@ -37,7 +37,7 @@ impl<T: Float> Tensor<T> {
     /// 1 / (1 + e⁻ˣ) for each element.
     #[track_caller]
     pub fn sigmoid(&self) -> Self {
-        Self::unary("sigmoid", self, self.array().sigmoid(), sigmoid_back)
+        unary("sigmoid", self, self.array().sigmoid(), sigmoid_back)
     }
 }
 
@@ -51,7 +51,7 @@ impl<T: Float> Tensor<T> {
     #[track_caller]
     pub fn gelu(&self) -> Self {
         let (out, tanh) = self.array().gelu_and_tanh();
-        Self::unary("gelu", self, out, move |grad_out, _, x| gelu_back(grad_out, x, &tanh))
+        unary("gelu", self, out, move |grad_out, _, x| gelu_back(grad_out, x, &tanh))
     }
 }
 

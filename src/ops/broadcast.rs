@@ -29,9 +29,13 @@ pub fn unbroadcast<T: Float>(grad: &Array<T>, shape: &[usize]) -> Array<T> {
         broadcasts_to(shape, wide),
         "unbroadcast: shape {wide:?} is not a broadcast of {shape:?}"
     );
-    let added = wide.len() - shape.len();
-    let stretched = |&axis: &usize| axis < added || shape[axis - added] != wide[axis];
-    let summed = grad.sum_over(Vec::from_iter((0..wide.len()).filter(stretched))).reshape(shape);
+    let summed = grad.sum_over(stretched_axes(wide, shape)).reshape(shape);
     notify(|| Event::Unbroadcast { before: grad.clone(), after: summed.clone() });
     summed
+}
+
+/// The axes of `wide` that `shape` lacks, or has at size 1.
+pub fn stretched_axes(wide: &[usize], shape: &[usize]) -> Vec<usize> {
+    let added = wide.len() - shape.len();
+    (0..wide.len()).filter(|&axis| axis < added || shape[axis - added] != wide[axis]).collect()
 }

@@ -24,7 +24,7 @@ pub fn convolve<T: Float>(
     back.add(1, move |grad_out, _, args| conv2d_back1(grad_out, args[0], &window));
     back.add(2, |grad_out, _, _| grad_out.sum_over([0, 2, 3]));
     let args = Vec::from_iter([x, weight].into_iter().chain(bias));
-    wrap_forward_fn("conv2d", args, &kwargs(&window), out, back)
+    wrap_forward_fn("conv2d", args, &kwargs(&window), out, back.marked(window))
 }
 
 /// The backward function of a convolution, as an op: `x` stands where `grad_out` did. Both are
@@ -40,7 +40,7 @@ pub fn convolve_transposed<T: Float>(
         move |grad_out, _, _, weight| conv2d_forward(grad_out, weight, None, &window),
         move |grad_out, _, x, _| conv2d_back1(x, grad_out, &window),
     );
-    wrap_forward_fn("conv_transpose2d", [x, weight], &kwargs(&window), out, back)
+    wrap_forward_fn("conv_transpose2d", [x, weight], &kwargs(&window), out, back.marked(window))
 }
 
 fn kwargs(window: &Window) -> Vec<(&'static str, &dyn std::fmt::Debug)> {
@@ -50,7 +50,7 @@ fn kwargs(window: &Window) -> Vec<(&'static str, &dyn std::fmt::Debug)> {
 }
 
 /// out = weight · patches + bias.
-fn conv2d_forward<T: Float>(
+pub fn conv2d_forward<T: Float>(
     x: &Array<T>,
     weight: &Array<T>,
     bias: Option<&Array<T>>,
@@ -67,7 +67,7 @@ fn conv2d_forward<T: Float>(
 }
 
 /// The patches' gradient is weightᵀ · grad_out. A pixel is in many patches, so folding adds them up.
-fn conv2d_back0<T: Float>(grad_out: &Array<T>, weight: &Array<T>, window: &Window) -> Array<T> {
+pub fn conv2d_back0<T: Float>(grad_out: &Array<T>, weight: &Array<T>, window: &Window) -> Array<T> {
     if let Some(grad) = fast::conv2d_back0(grad_out, weight, window) {
         return grad;
     }
@@ -75,7 +75,7 @@ fn conv2d_back0<T: Float>(grad_out: &Array<T>, weight: &Array<T>, window: &Windo
 }
 
 /// The weight's gradient is grad_out · patchesᵀ, summed over the images.
-fn conv2d_back1<T: Float>(grad_out: &Array<T>, x: &Array<T>, window: &Window) -> Array<T> {
+pub fn conv2d_back1<T: Float>(grad_out: &Array<T>, x: &Array<T>, window: &Window) -> Array<T> {
     if let Some(grad) = fast::conv2d_back1(grad_out, x, window) {
         return grad;
     }

@@ -23,10 +23,12 @@ pub fn cross_entropy<T: Float>(logits: &Tensor<T>, labels: &Array<usize>) -> Ten
     // Subtracting from 0 gives a certain answer the loss 0, where negating would give −0.
     let losses = 0.0 - log_probs.gather(-1, &labels).squeeze(-1);
     // The loss is ln Σeˣ − x[label], so its slope is softmax(x), less 1 at the label.
-    Tensor::unary("cross_entropy", logits, losses, move |grad_out, _, logits| {
-        let one_hot = labels.eq(Array::from(0..logits.size(-1))).cast::<T>();
+    let saved = labels.clone();
+    let back = BackFuncs::unary(move |grad_out, _, logits| {
+        let one_hot = saved.eq(Array::from(0..logits.size(-1))).cast::<T>();
         (log_probs.exp() - one_hot) * grad_out.unsqueeze(-1)
-    })
+    });
+    wrap_forward_fn("cross_entropy", [logits], &[], losses, back.marked(labels))
 }
 
 #[track_caller]

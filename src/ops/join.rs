@@ -11,13 +11,14 @@ impl<T: Float> Tensor<T> {
         let parts = Vec::from_iter(parts.iter().map(AsRef::as_ref));
         let out = Array::concat(parts.iter().map(|part| part.array()), axis);
         // Each part's gradient is its own stretch of `grad_out`.
-        let (mut back, mut start) = (BackFuncs::new(), 0);
+        let (mut back, mut stretches, mut start) = (BackFuncs::new(), Vec::new(), 0);
         for (position, part) in parts.iter().enumerate() {
             let end = start + part.size(axis);
             back.add(position, move |grad_out, _, _| grad_out.slice(axis, start..end));
+            stretches.push(start..end);
             start = end;
         }
-        wrap_forward_fn("concat", parts, &[("axis", &axis)], out, back)
+        wrap_forward_fn("concat", parts, &[("axis", &axis)], out, back.marked((axis, stretches)))
     }
 
     /// Joins tensors of one shape along a new axis, which is `axis` of the result.
@@ -30,7 +31,7 @@ impl<T: Float> Tensor<T> {
         for position in 0..parts.len() {
             back.add(position, move |grad_out, _, _| grad_out.select(axis, position));
         }
-        wrap_forward_fn("stack", parts, &[("axis", &axis)], out, back)
+        wrap_forward_fn("stack", parts, &[("axis", &axis)], out, back.marked(axis))
     }
 }
 

@@ -18,6 +18,7 @@ pub fn linear<T: Float>(x: &Tensor<T>, weight: &Tensor<T>, bias: Option<&Tensor<
     back.add(0, |grad_out, _, args| grad_out.matmul(args[1]));
     back.add(1, |grad_out, _, args| as_rows(grad_out).t().matmul(&as_rows(args[0])));
     back.add(2, |grad_out, _, args| unbroadcast(grad_out, args[2].shape()));
+    let back = back.marked(());
     wrap_forward_fn("linear", Vec::from_iter([x, weight].into_iter().chain(bias)), &[], out, back)
 }
 

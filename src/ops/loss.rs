@@ -50,7 +50,7 @@ pub fn bce_with_logits<T: Float>(logits: &Tensor<T>, target: impl Operand<Tensor
         |grad_out, _, x, y| (x.sigmoid() - y) * grad_out,
         |grad_out, _, x, _| -x * grad_out,
     );
-    wrap_forward_fn("bce_with_logits", [logits, &target], &[], losses, back)
+    wrap_forward_fn("bce_with_logits", [logits, &target], &[], losses, back.marked(()))
 }
 
 #[track_caller]

@@ -12,8 +12,9 @@ impl<T: Float> Tensor<T> {
     #[track_caller]
     pub fn clamp(&self, min: f64, max: f64) -> Self {
         let out = self.array().clamp(min, max);
+        let back = BackFuncs::unary(clamp_back);
         let kwargs: Kwargs = &[("min", &min), ("max", &max)];
-        wrap_forward_fn("clamp", [self], kwargs, out, BackFuncs::unary(clamp_back))
+        wrap_forward_fn("clamp", [self], kwargs, out, back.marked(()))
     }
 }
 
@@ -35,16 +36,16 @@ impl<T: Float> Tensor<T> {
             move |grad_out, _, x, _| masked_fill_back(grad_out, x, &not_x),
             move |grad_out, _, _, y| masked_fill_back(grad_out, y, &not_y),
         );
-        wrap_forward_fn("where", [self, &other], &[], out, back)
+        wrap_forward_fn("where", [self, &other], &[], out, back.marked(mask.clone()))
     }
 
     /// This tensor with `value` wherever `mask` is true. The two broadcast.
     #[track_caller]
     pub fn masked_fill(&self, mask: &Array<bool>, value: f64) -> Self {
-        let (out, mask) = (self.array().masked_fill(mask, T::from_f64(value)), mask.clone());
-        let back = BackFuncs::unary(move |grad_out, _, x| masked_fill_back(grad_out, x, &mask));
+        let (out, saved) = (self.array().masked_fill(mask, T::from_f64(value)), mask.clone());
+        let back = BackFuncs::unary(move |grad_out, _, x| masked_fill_back(grad_out, x, &saved));
         let back = back.with_role(Role::Mask);
-        wrap_forward_fn("masked_fill", [self], &[("value", &value)], out, back)
+        wrap_forward_fn("masked_fill", [self], &[("value", &value)], out, back.marked(mask.clone()))
     }
 
     /// The lower triangle of each matrix; see [`Array::tril`].
@@ -52,7 +53,7 @@ impl<T: Float> Tensor<T> {
     pub fn tril(&self, diagonal: isize) -> Self {
         let back = BackFuncs::unary(move |grad_out, _, _| grad_out.tril(diagonal));
         let out = self.array().tril(diagonal);
-        wrap_forward_fn("tril", [self], &[("diagonal", &diagonal)], out, back)
+        wrap_forward_fn("tril", [self], &[("diagonal", &diagonal)], out, back.marked(diagonal))
     }
 
     /// The upper triangle of each matrix; see [`Array::triu`].
@@ -60,7 +61,7 @@ impl<T: Float> Tensor<T> {
     pub fn triu(&self, diagonal: isize) -> Self {
         let back = BackFuncs::unary(move |grad_out, _, _| grad_out.triu(diagonal));
         let out = self.array().triu(diagonal);
-        wrap_forward_fn("triu", [self], &[("diagonal", &diagonal)], out, back)
+        wrap_forward_fn("triu", [self], &[("diagonal", &diagonal)], out, back.marked(diagonal))
     }
 }
 

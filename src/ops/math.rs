@@ -19,7 +19,7 @@ impl<T: Float> Tensor<T> {
     #[doc(alias = "ln")]
     #[track_caller]
     pub fn log(&self) -> Self {
-        Self::unary("log", self, self.array().log(), log_back)
+        unary("log", self, self.array().log(), log_back)
     }
 }
 
@@ -32,7 +32,7 @@ impl<T: Float> Tensor<T> {
     /// e to the power of each element.
     #[track_caller]
     pub fn exp(&self) -> Self {
-        Self::unary("exp", self, self.array().exp(), exp_back)
+        unary("exp", self, self.array().exp(), exp_back)
     }
 }
 
@@ -45,7 +45,7 @@ impl<T: Float> Tensor<T> {
     /// The absolute value of each element. Its slope at 0 is taken to be 0.
     #[track_caller]
     pub fn abs(&self) -> Self {
-        Self::unary("abs", self, self.array().abs(), abs_back)
+        unary("abs", self, self.array().abs(), abs_back)
     }
 }
 
@@ -58,7 +58,7 @@ impl<T: Float> Tensor<T> {
     /// The sine of each element.
     #[track_caller]
     pub fn sin(&self) -> Self {
-        Self::unary("sin", self, self.array().sin(), sin_back)
+        unary("sin", self, self.array().sin(), sin_back)
     }
 }
 
@@ -71,7 +71,7 @@ impl<T: Float> Tensor<T> {
     /// The cosine of each element.
     #[track_caller]
     pub fn cos(&self) -> Self {
-        Self::unary("cos", self, self.array().cos(), cos_back)
+        unary("cos", self, self.array().cos(), cos_back)
     }
 }
 

@@ -9,7 +9,7 @@ impl<T: Float> Tensor<T> {
     pub fn matmul(&self, other: impl Operand<Self>) -> Self {
         let other = other.operand();
         let out = self.array().matmul(other.array());
-        Self::binary("matmul", self, &other, out, matmul_back0, matmul_back1)
+        binary("matmul", self, &other, out, matmul_back0, matmul_back1)
     }
 }
 

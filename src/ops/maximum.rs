@@ -8,7 +8,7 @@ impl<T: Float> Tensor<T> {
     pub fn maximum(&self, other: impl Operand<Self>) -> Self {
         let other = other.operand();
         let out = self.array().maximum(other.array());
-        Self::binary("maximum", self, &other, out, maximum_back0, maximum_back1)
+        binary("maximum", self, &other, out, maximum_back0, maximum_back1)
     }
 
     /// The smaller of each pair, with broadcasting. A tie splits the gradient evenly.
@@ -21,7 +21,7 @@ impl<T: Float> Tensor<T> {
             |grad_out, out, x, y| maximum_back0(grad_out, out, &-x, &-y),
             |grad_out, out, x, y| maximum_back1(grad_out, out, &-x, &-y),
         );
-        wrap_forward_fn("minimum", [self, &other], &[], out, back)
+        wrap_forward_fn("minimum", [self, &other], &[], out, back.marked(()))
     }
 }
 

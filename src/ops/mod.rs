@@ -11,6 +11,7 @@ mod activation;
 mod arithmetic;
 mod arrange;
 mod broadcast;
+mod built_in;
 mod compare;
 pub(crate) mod conv;
 mod create;
@@ -18,7 +19,7 @@ pub(crate) mod cross_entropy;
 pub(crate) mod cross_entropy_options;
 mod detach;
 mod einsum;
-mod index;
+pub(crate) mod index;
 mod join;
 pub(crate) mod linear;
 pub(crate) mod loss;
@@ -41,11 +42,13 @@ mod statistics;
 mod view;
 
 pub use arithmetic::{multiply_back0, multiply_back1};
+pub(crate) use broadcast::stretched_axes;
 pub use broadcast::unbroadcast;
 pub use math::log_back;
 
 /// What every file here needs.
 mod common {
+    pub use super::built_in::{binary, unary};
     pub use super::unbroadcast;
     pub use crate::array::{Array, Axes, Int, Ints, Operand, keepdim};
     pub use crate::autograd::{BackFuncs, Kwargs, Tensor, wrap_forward_fn};

@@ -25,10 +25,11 @@ pub fn max_pool2d<T: Float>(
 #[track_caller]
 fn max_pool<T: Float>(x: &Tensor<T>, window: Window) -> Tensor<T> {
     let (out, winners) = maxima(x.array(), &window);
-    let back = BackFuncs::unary(move |grad_out, _, x| max_pool2d_back(grad_out, x, &winners));
+    let saved = winners.clone();
+    let back = BackFuncs::unary(move |grad_out, _, x| max_pool2d_back(grad_out, x, &saved));
     let Window { size, stride, padding, .. } = &window;
     let kwargs: Kwargs = &[("size", size), ("stride", stride), ("padding", padding)];
-    wrap_forward_fn("max_pool2d", [x], kwargs, out, back)
+    wrap_forward_fn("max_pool2d", [x], kwargs, out, back.marked(winners))
 }
 
 /// Each window's maximum, and the pixel of its plane that won. A NaN beats every number.

@@ -22,7 +22,7 @@ impl<T: Float> Tensor<T> {
             back(&grad_out.reshape(kept), &out.reshape(kept), x, &saved)
         });
         let kwargs: Kwargs = &[("axes", &axes.axes), ("keepdim", &axes.keepdim)];
-        wrap_forward_fn(func, [self], kwargs, out, back)
+        wrap_forward_fn(func, [self], kwargs, out, back.marked(axes.clone()))
     }
 
     /// The sum of all elements, as a 0-d tensor.

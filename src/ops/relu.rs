@@ -6,7 +6,7 @@ impl<T: Float> Tensor<T> {
     /// Replaces negative elements with zero. Its slope at 0 is taken to be 0.
     #[track_caller]
     pub fn relu(&self) -> Self {
-        Self::unary("relu", self, self.array().relu(), relu_back)
+        unary("relu", self, self.array().relu(), relu_back)
     }
 }
 

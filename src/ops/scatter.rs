@@ -1,6 +1,8 @@
 //! Reading by a mask, and writing by index or by slice. A tensor never changes, so to write to
 //! one is to make another.
 
+use std::sync::Arc;
+
 use super::common::*;
 use super::index::getitem_back;
 use crate::array::{Picks, Span, broadcast_shapes, resolve_axis};
@@ -36,15 +38,15 @@ impl<T: Float> Tensor<T> {
     fn scatter_add_along(&self, axis: i128, index: &Array<usize>, source: &Self) -> Self {
         let (got, want) = (source.shape(), index.shape());
         assert!(got == want, "scatter_add: source shape {got:?} must equal index shape {want:?}");
-        let picks = Picks::gather("scatter_add", self.shape(), axis, index);
+        let picks = Arc::new(Picks::gather("scatter_add", self.shape(), axis, index));
         // This op and `gather` are each other's backward function.
-        let mut out = self.array().clone();
+        let (mut out, saved) = (self.array().clone(), picks.clone());
         getitem_back(&mut out, source.array(), &picks);
         let back = BackFuncs::binary(
             |grad_out, _, _, _| grad_out.clone(),
-            move |grad_out, _, _, _| grad_out.pick(&picks),
+            move |grad_out, _, _, _| grad_out.pick(&saved),
         );
-        wrap_forward_fn("scatter_add", [self, source], &[("axis", &axis)], out, back)
+        wrap_forward_fn("scatter_add", [self, source], &[("axis", &axis)], out, back.marked(picks))
     }
 
     /// This tensor with `source` in place of `self.slice(axis, range)`, whose shape it must have.

@@ -18,6 +18,7 @@ impl<T: Float> Tensor<T> {
         let back = BackFuncs::for_part(move |grad, grad_out| {
             grad.zip_part_(|grad| grad.select(axis, index), grad_out, T::add);
         });
+        let back = back.marked((axis, index));
         wrap_forward_fn("select", [self], &[("axis", &axis), ("index", &index)], out, back)
     }
 
@@ -43,7 +44,7 @@ impl<T: Float> Tensor<T> {
             grad.zip_part_(|grad| grad.slice_to(axis, saved.clone(), step), grad_out, T::add);
         });
         let kwargs: Kwargs = &[("axis", &axis), ("range", &range), ("step", &step)];
-        wrap_forward_fn("slice", [self], kwargs, out, back)
+        wrap_forward_fn("slice", [self], kwargs, out, back.marked((axis, range.clone(), step)))
     }
 
     /// Cuts `axis` into pieces of `size`. The last may be shorter.

@@ -10,6 +10,7 @@ impl<T: Float> Tensor<T> {
     pub fn softmax(&self, axis: impl Int) -> Self {
         let axis = resolve_axis("softmax", axis, self.shape());
         let back = BackFuncs::unary(move |grad_out, out, _| softmax_back(grad_out, out, axis));
+        let back = back.marked(axis);
         wrap_forward_fn("softmax", [self], &[("axis", &axis)], self.array().softmax(axis), back)
     }
 }
@@ -29,7 +30,7 @@ impl<T: Float> Tensor<T> {
         let axis = resolve_axis("log_softmax", axis, self.shape());
         let back = BackFuncs::unary(move |grad_out, out, _| log_softmax_back(grad_out, out, axis));
         let out = self.array().log_softmax(axis);
-        wrap_forward_fn("log_softmax", [self], &[("axis", &axis)], out, back)
+        wrap_forward_fn("log_softmax", [self], &[("axis", &axis)], out, back.marked(axis))
     }
 }
 

@@ -9,7 +9,7 @@ impl<T: Float> Tensor<T> {
     /// The error function of each element: 2/√π times the area under e^(−t²) from 0 to x.
     #[track_caller]
     pub fn erf(&self) -> Self {
-        Self::unary("erf", self, self.array().erf(), erf_back)
+        unary("erf", self, self.array().erf(), erf_back)
     }
 }
 
@@ -23,7 +23,7 @@ impl<T: Float> Tensor<T> {
     #[doc(alias = "ln_1p")]
     #[track_caller]
     pub fn log1p(&self) -> Self {
-        Self::unary("log1p", self, self.array().log1p(), log1p_back)
+        unary("log1p", self, self.array().log1p(), log1p_back)
     }
 }
 
@@ -36,20 +36,20 @@ impl<T: Float> Tensor<T> {
     /// Rounds each element down to a whole number. The gradient is 0.
     #[track_caller]
     pub fn floor(&self) -> Self {
-        Self::unary("floor", self, self.array().floor(), staircase_back)
+        unary("floor", self, self.array().floor(), staircase_back)
     }
 
     /// Rounds each element to the nearest whole number, and a tie to the even one. The gradient
     /// is 0. To train through it, use the *straight-through estimator*, `x + (x.round() - x).detach()`.
     #[track_caller]
     pub fn round(&self) -> Self {
-        Self::unary("round", self, self.array().round(), staircase_back)
+        unary("round", self, self.array().round(), staircase_back)
     }
 
     /// −1 for each negative element, 1 for each positive one, and otherwise 0. The gradient is 0.
     #[track_caller]
     pub fn sign(&self) -> Self {
-        Self::unary("sign", self, self.array().sign(), staircase_back)
+        unary("sign", self, self.array().sign(), staircase_back)
     }
 }
 

@@ -9,7 +9,7 @@ use crate::fast;
 pub fn standardize<T: Float>(x: &Tensor<T>, eps: f64) -> Tensor<T> {
     let out = standardize_forward(x.array(), eps);
     let back = BackFuncs::unary(move |grad_out, out, x| standardize_back(grad_out, out, x, eps));
-    wrap_forward_fn("standardize", [x], &[("eps", &eps)], out, back)
+    wrap_forward_fn("standardize", [x], &[("eps", &eps)], out, back.marked(eps))
 }
 
 fn standardize_forward<T: Float>(x: &Array<T>, eps: f64) -> Array<T> {

@@ -133,6 +133,7 @@ impl<T: Float> Tensor<T> {
     pub fn cumsum(&self, axis: impl Int) -> Self {
         let axis = resolve_axis("cumsum", axis, self.shape());
         let back = BackFuncs::unary(move |grad_out, _, _| cumsum_back(grad_out, axis));
+        let back = back.marked(axis);
         wrap_forward_fn("cumsum", [self], &[("axis", &axis)], self.array().cumsum(axis), back)
     }
 }

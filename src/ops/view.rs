@@ -8,31 +8,31 @@ impl<T: Float> Tensor<T> {
     #[doc(alias = "view")]
     #[track_caller]
     pub fn reshape(&self, shape: impl Ints) -> Self {
-        Self::unary("reshape", self, self.array().reshape(shape), reshape_back)
+        unary("reshape", self, self.array().reshape(shape), reshape_back)
     }
 
     /// Merges the axes from `start` to `end`, both included, into one.
     #[track_caller]
     pub fn flatten(&self, start: impl Int, end: impl Int) -> Self {
-        Self::unary("flatten", self, self.array().flatten(start, end), reshape_back)
+        unary("flatten", self, self.array().flatten(start, end), reshape_back)
     }
 
     /// Inserts an axis of size 1, which is `axis` of the result.
     #[track_caller]
     pub fn unsqueeze(&self, axis: impl Int) -> Self {
-        Self::unary("unsqueeze", self, self.array().unsqueeze(axis), reshape_back)
+        unary("unsqueeze", self, self.array().unsqueeze(axis), reshape_back)
     }
 
     /// Removes `axis` if its size is 1, and otherwise changes nothing.
     #[track_caller]
     pub fn squeeze(&self, axis: impl Int) -> Self {
-        Self::unary("squeeze", self, self.array().squeeze(axis), reshape_back)
+        unary("squeeze", self, self.array().squeeze(axis), reshape_back)
     }
 
     /// The same elements in row-major order with no gaps. No op needs this of its arguments.
     #[track_caller]
     pub fn contiguous(&self) -> Self {
-        Self::unary("contiguous", self, self.array().contiguous(), reshape_back)
+        unary("contiguous", self, self.array().contiguous(), reshape_back)
     }
 }
 
@@ -52,7 +52,7 @@ impl<T: Float> Tensor<T> {
     fn permute_to(&self, axes: Dims) -> Self {
         let (out, saved) = (self.array().permute_to(&axes), axes.clone());
         let back = BackFuncs::unary(move |grad_out, _, _| permute_back(grad_out, &saved));
-        wrap_forward_fn("permute", [self], &[("axes", &axes)], out, back)
+        wrap_forward_fn("permute", [self], &[("axes", &axes)], out, back.marked(axes.clone()))
     }
 
     /// Swaps two axes.
@@ -87,7 +87,7 @@ impl<T: Float> Tensor<T> {
     #[doc(alias = "broadcast_to")]
     #[track_caller]
     pub fn expand(&self, shape: impl Ints) -> Self {
-        Self::unary("expand", self, self.array().expand(shape), expand_back)
+        unary("expand", self, self.array().expand(shape), expand_back)
     }
 }
 

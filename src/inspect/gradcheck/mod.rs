@@ -10,6 +10,7 @@ mod blame;
 mod evidence;
 mod mistake;
 mod nudge;
+mod second;
 mod span;
 mod verdict;
 
@@ -18,6 +19,7 @@ use crate::array::Array;
 use crate::autograd::{Tensor, walk_back};
 use crate::escape::printable;
 use nudge::{Nudge, Subject};
+pub use second::gradgradcheck;
 
 /// Checks every ∂output/∂input of `f` at `inputs`: backprop must agree with the central
 /// difference (f(x + h) − f(x − h)) / 2h, for h = 10⁻⁶.

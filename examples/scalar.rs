@@ -62,6 +62,9 @@ impl Tape {
         pending[end] = 1.0;
         // A number's users all come after it on the tape, so its gradient is complete in time.
         for id in (0..=end).rev() {
+            if pending[id] == 0.0 {
+                continue; // `end` does not use this number, whose slopes may even be infinite.
+            }
             let node = &mut self.0[id];
             if node.parents.is_empty() {
                 node.grad += pending[id];

@@ -19,7 +19,7 @@ const ERROR_LINES: [usize; 2] = [20, 3];
 pub fn long_run(learner: &Learner) -> String {
     let minutes = learner.limit(&STAGES[STAGES.len() - 1]).as_secs() / 60;
     format!(
-        "     The real run is slow, and may take up to {minutes} minutes. --quick leaves it out."
+        "     The real run takes plain C++ about 20 seconds, and is stopped after {minutes} minutes.\n     --quick leaves it out."
     )
 }
 

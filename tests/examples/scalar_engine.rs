@@ -42,3 +42,13 @@ fn the_network_follows_the_curve_between_its_examples() {
         assert!((tape.value(guess) - x * x).abs() < 0.05, "{} at {x}", tape.value(guess));
     }
 }
+
+#[test]
+fn an_overflow_elsewhere_on_the_tape_does_no_harm() {
+    let mut tape = Tape::default();
+    let (big, x) = (tape.leaf(1000.0), tape.leaf(2.0));
+    tape.exp(big);
+    let y = tape.mul(x, x);
+    tape.backward(y);
+    assert_eq!((tape.grad(big), tape.grad(x)), (0.0, 4.0));
+}

@@ -64,7 +64,11 @@ fn scaling(c: &mut Criterion) {
         &[12, 120],
         |n| n,
         |n, rng| {
-            train(Gpt::new(rng), Array::randint(65, [n, 64], rng), Array::randint(65, [n, 64], rng))
+            train(
+                Gpt::new(64, rng),
+                Array::randint(65, [n, 64], rng),
+                Array::randint(65, [n, 64], rng),
+            )
         },
     );
     sweep(

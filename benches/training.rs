@@ -30,7 +30,6 @@ pub fn lenet(rng: &mut Rng) -> Sequential {
 }
 
 const VOCABULARY: usize = 65;
-const CONTEXT: usize = 64;
 const WIDTH: usize = 128;
 const HEADS: usize = 4;
 const DEPTH: usize = 4;
@@ -76,11 +75,11 @@ pub struct Gpt {
 }
 
 impl Gpt {
-    pub fn new(rng: &mut Rng) -> Self {
+    pub fn new(context: usize, rng: &mut Rng) -> Self {
         let blocks = Sequential::new(Vec::from_iter((0..DEPTH).map(|_| Block::new(rng))));
         Self {
             token: Embedding::new(VOCABULARY, WIDTH, rng),
-            position: Embedding::new(CONTEXT, WIDTH, rng),
+            position: Embedding::new(context, WIDTH, rng),
             body: blocks.then(LayerNorm::new(WIDTH)).then(Linear::new(WIDTH, VOCABULARY, rng)),
         }
     }

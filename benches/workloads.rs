@@ -1,10 +1,11 @@
-//! The workloads of `pytorch/pytorch_times.py`, under the same names, written as a user would.
+//! The workloads of `pytorch/pytorch_times.py` and `pytorch_models.py`, under the same names.
 
 use std::hint::black_box;
 
 use criterion::{Criterion, criterion_group, criterion_main};
 use ndgrad::prelude::*;
 
+mod models;
 mod training;
 use training::{Gpt, lenet, scalar_chain, step};
 
@@ -26,13 +27,20 @@ fn training_steps(c: &mut Criterion) {
     let (x, y) = (Tensor::randn([128, 1, 28, 28], rng), Array::randint(10, 128, rng));
     c.bench_function("lenet", |b| b.iter(|| step(&model, &mut adam, &x, &y)));
 
-    let model = Gpt::new(rng);
+    let model = Gpt::new(64, rng);
     let mut adam = Adam::new(model.parameters(), 1e-4);
     let (x, y) = (Array::randint(65, [12, 64], rng), Array::randint(65, [12, 64], rng));
     c.bench_function("gpt", |b| b.iter(|| step(&model, &mut adam, &x, &y)));
 
     let (x, half) = (Tensor::new(0.5).requires_grad(), Tensor::new(0.5));
     c.bench_function("scalar_chain", |b| b.iter(|| scalar_chain(&x, &half, 1000)));
+}
+
+fn next_models(c: &mut Criterion) {
+    for (name, make) in models::WORKLOADS {
+        let mut work = None;
+        c.bench_function(name, |b| b.iter(work.get_or_insert_with(|| make(&mut Rng::new(0)))));
+    }
 }
 
 fn array_ops(c: &mut Criterion) {
@@ -57,5 +65,5 @@ fn array_ops(c: &mut Criterion) {
     on_random("transpose_copy", 1024, |a, _, _| a.t().contiguous());
 }
 
-criterion_group!(benches, training_steps, array_ops);
+criterion_group!(benches, training_steps, next_models, array_ops);
 criterion_main!(benches);

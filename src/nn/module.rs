@@ -26,7 +26,8 @@ use super::summary;
 /// assert_eq!(model.parameters().names(), ["gain", "layer.weight", "layer.bias"]);
 /// ```
 ///
-/// A model that takes token numbers is a `Module<f32, Array<usize>>`.
+/// A model that takes token numbers is a `Module<f32, Array<usize>>`. To copy a model's
+/// whole state, with `state_dict`, see [`checkpoint::state`](crate::checkpoint::state).
 pub trait Module<T: Float = f32, Input = Tensor<T>> {
     /// Computes the output.
     #[track_caller]

@@ -50,6 +50,7 @@ impl<T: Float> Parameters<T> {
     }
 
     /// Adds everything in `module`, with `name` and a dot before each of its names.
+    /// The module may be a `Vec` of layers, or an `Option` of one.
     #[track_caller]
     pub fn child<Input>(self, name: &str, module: &(impl Module<T, Input> + ?Sized)) -> Self {
         self.with_child(name, module.describe(), module.parameters())

@@ -32,6 +32,30 @@ impl<T: Float, Input> Sequential<T, Input> {
         self.rest.push(Box::new(layer));
         self
     }
+
+    /// Adds a function at the end. It takes a number, as a layer does. A parameter that it captures
+    /// is not listed, so is neither trained nor saved: for that, write a [`Module`].
+    ///
+    /// ```
+    /// # use ndgrad::prelude::*;
+    /// let model = Sequential::new(Flatten).then_fn(|x| x.mean_over(-1) * 2.0);
+    /// assert_eq!(model.forward(&Tensor::new([[[1.0], [2.0]]])).to_vec(), [3.0]);
+    /// ```
+    pub fn then_fn(self, f: impl Fn(&Tensor<T>) -> Tensor<T> + Send + Sync + 'static) -> Self {
+        self.then(Function(f))
+    }
+}
+
+struct Function<F>(F);
+
+impl<T: Float, F: Fn(&Tensor<T>) -> Tensor<T>> Module<T> for Function<F> {
+    fn forward(&self, x: &Tensor<T>) -> Tensor<T> {
+        self.0(x)
+    }
+
+    fn parameters(&self) -> Parameters<T> {
+        Parameters::new()
+    }
 }
 
 impl<T: Float, Input> Module<T, Input> for Sequential<T, Input> {
@@ -57,6 +81,23 @@ impl<T: Float, M: Module<T>> Module<T> for Vec<M> {
 
     fn parameters(&self) -> Parameters<T> {
         numbered(Parameters::new(), 0, self)
+    }
+}
+
+/// A layer that may be absent, such as the projection on a ResNet's shortcut. `None` passes its
+/// input on, and has no parameters. `Some` adds nothing to the layer's names.
+impl<T: Float, M: Module<T>> Module<T> for Option<M> {
+    fn forward(&self, x: &Tensor<T>) -> Tensor<T> {
+        let Some(layer) = self else { return x.clone() };
+        layer.forward(x)
+    }
+
+    fn parameters(&self) -> Parameters<T> {
+        self.as_ref().map(M::parameters).unwrap_or_default()
+    }
+
+    fn describe(&self) -> String {
+        self.as_ref().map_or("None".into(), M::describe)
     }
 }
 

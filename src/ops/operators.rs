@@ -1,6 +1,7 @@
 //! Connects the five functions of `arithmetic` to Rust's operators.
 
 use std::borrow::Cow;
+use std::iter::Sum;
 use std::ops::{Add, AddAssign, Div, DivAssign, Mul, MulAssign, Neg, Sub, SubAssign};
 
 use super::arithmetic::{add, divide, multiply, negative, subtract};
@@ -74,5 +75,25 @@ impl<T: Float> Neg for Tensor<T> {
     #[track_caller]
     fn neg(self) -> Tensor<T> {
         negative(&self)
+    }
+}
+
+/// Adds tensors up with `+`, such as the losses of several steps. No tensors at all give a 0-d
+/// zero that needs no gradient, which broadcasts with anything.
+impl<T: Float> Sum for Tensor<T> {
+    #[track_caller]
+    fn sum<I: Iterator<Item = Self>>(mut terms: I) -> Self {
+        let Some(mut total) = terms.next() else { return Array::from_elem([], T::ZERO).into() };
+        for term in terms {
+            total += term;
+        }
+        total
+    }
+}
+
+impl<'a, T: Float> Sum<&'a Self> for Tensor<T> {
+    #[track_caller]
+    fn sum<I: Iterator<Item = &'a Self>>(terms: I) -> Self {
+        Sum::sum(terms.cloned())
     }
 }

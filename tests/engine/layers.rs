@@ -252,3 +252,42 @@ fn the_norms_refuse_settings_that_would_give_nan() {
     ];
     assert!(builds.into_iter().all(|build| std::panic::catch_unwind(build).is_err()));
 }
+
+#[test]
+fn a_closure_is_a_numbered_layer_that_passes_gradients() {
+    let last = Linear::new(2, 1, &mut Rng::new(0)).without_bias();
+    last.parameters().get("weight").unwrap().set(Array::new([[1.0, 10.0]]));
+    let model = Sequential::new(Relu).then_fn(|x| x * x).then(last);
+    assert_eq!(model.parameters().names(), ["2.weight"]);
+    assert!(model.summary().contains("(1) Function\n"));
+    // y = a² + 10 b², so its gradient is (2a, 20b).
+    let x = Tensor::new([[2.0, 3.0]]).requires_grad();
+    model.forward(&x).sum().backward();
+    assert_eq!(x.grad().unwrap().to_vec(), [4.0, 60.0]);
+}
+
+#[test]
+fn an_option_of_a_layer_is_that_layer_or_nothing() {
+    let (some, none) = (Some(BatchNorm::new(1)), None::<BatchNorm>);
+    let both = Parameters::new().child("some", &some).child("none", &none);
+    assert_eq!(both.names(), ["some.weight", "some.bias"]);
+    let x = Tensor::new([[1.0], [5.0]]);
+    assert_eq!(none.forward(&x).to_vec(), [1.0, 5.0]);
+    assert_close(some.forward(&x).array(), [[-1.0], [1.0]], 1e-5);
+    // The statistics have moved a tenth of the way to mean 3 and variance 8.
+    both.set_training(false);
+    assert_close(some.forward(&x).array(), [[0.7 / 1.7f64.sqrt()], [4.7 / 1.7f64.sqrt()]], 1e-5);
+}
+
+#[test]
+fn tensors_can_be_summed_and_none_give_zero() {
+    let x = Tensor::new([1.0, 2.0]).requires_grad();
+    let powers = Vec::from_iter((1..=3).map(|n| x.powf(n.into())));
+    let total: Tensor = powers.iter().sum();
+    assert_eq!(total.to_vec(), [3.0, 14.0]);
+    // The slope of x + x² + x³ is 1 + 2x + 3x².
+    total.backward_with(&Array::new([1.0, 10.0]));
+    assert_eq!(x.grad().unwrap().to_vec(), [6.0, 170.0]);
+    let nothing: Tensor = powers.into_iter().take(0).sum();
+    assert_eq!((nothing.array(), nothing.needs_grad()), (&Array::new(0.0), false));
+}

@@ -7,4 +7,5 @@ mod common;
 mod arrays;
 mod engine;
 mod files;
+mod guide;
 mod inspect;

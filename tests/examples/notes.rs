@@ -1,10 +1,7 @@
-//! Keeps NOTES.md true. Its Rust blocks run as doctests; this checks its links, and the
-//! guide's table of PyTorch's names.
+//! Keeps NOTES.md true. Its Rust blocks run as doctests; this checks its links.
 
 use std::fs;
 use std::path::Path;
-
-use ndgrad::prelude::*;
 
 use crate::lab::exercises;
 
@@ -74,90 +71,6 @@ fn every_exercise_of_the_lab_is_linked() {
             exercise.file
         );
     }
-}
-
-/// Runs the expressions, and gives their text.
-macro_rules! run {
-    ($($expression:expr;)*) => {
-        [$({
-            let _ = $expression;
-            stringify!($expression)
-        }),*]
-    };
-}
-
-#[test]
-fn the_table_of_pytorchs_names_runs() {
-    let mut rng = Rng::new(0);
-    let [x, y, q, k, v] = [(); 5].map(|()| Tensor::randn([3, 3], &mut rng).requires_grad());
-    let [g, p, inputs] = [(); 3].map(|()| Array::ones([3, 3]));
-    let [rows, columns, labels, targets] = [(); 4].map(|()| Array::from(0..3));
-    let [model, layer, a, b] = [(); 4].map(|()| Linear::new(3, 3, &mut rng));
-    let w = Parameter::new(Array::new(1.0));
-    (&w * &w).backward();
-    let mut sgd = Sgd::new(model.parameters(), 0.1);
-    let (n, step) = (3, 0);
-    let path = &Path::new(env!("CARGO_TARGET_TMPDIR")).join("notes.safetensors");
-    let ran = run! {
-        Tensor::new([1.0, 2.0]).requires_grad();
-        Tensor::from(Array::from([1.0f64, 2.0]));
-        Rng::new(0);
-        Tensor::randn([2, 3], &mut rng);
-        Array::from(0..n);
-        x.shape();
-        x.size(-1);
-        x.array().len();
-        x.array();
-        x.array().cast::<f64>();
-        x.needs_grad();
-        x.grad();
-        x.recipe();
-        y.backward_with(&g);
-        no_grad(|| model.forward(&x));
-        x.matmul(&y);
-        x.powf(2.0);
-        x.sum_over([0, 1]);
-        x.mean_over(keepdim(-1));
-        x.max_over(0);
-        x.var_over(0, 1);
-        x.reshape((n, -1));
-        x.flatten(1, -1);
-        x.getitem(0);
-        x.select(1, 1);
-        x.slice(1, 1..3);
-        x.slice_step(0, .., 2);
-        x.getitem([&rows, &columns]);
-        x.take(1, &columns);
-        x.where_(&x.gt(0.0), &y);
-        Tensor::concat([&x, &y], 0);
-        Tensor::einsum("ij,jk->ik", [&x, &y]);
-        p.sample_categorical(&mut rng);
-        cross_entropy(&x, &labels).mean();
-        attention(&q, &k, &v, true);
-        Linear::new(3, 2, &mut rng).without_bias();
-        Conv2d::new(1, 6, 5, &mut rng).padding(2);
-        BatchNorm::new(6);
-        Sequential::new(Flatten).then(layer).then(Relu);
-        model.forward(&x);
-        model.parameters().iter();
-        model.parameters().freeze();
-        Parameters::new().child("a", &a).child("b", &b);
-        w.add_(&w.grad().unwrap(), -0.1);
-        Sgd::new(model.parameters(), 0.1).momentum(0.9);
-        sgd.set_learning_rate(Schedule::cosine(0.1, 0.0, 100).at(step));
-        clip_grad_norm(model.parameters(), 1.0);
-        DataLoader::new(inputs, targets, 64).shuffled(&mut rng);
-        ndgrad::checkpoint::save(path, &model);
-    };
-    fs::remove_file(path).unwrap();
-
-    let table = include_str!("../../src/guide/pytorch.md").lines();
-    let table = table.skip_while(|line| *line != "# PyTorch to ndgrad");
-    let rows =
-        table.skip_while(|line| !line.starts_with("| `")).take_while(|line| !line.is_empty());
-    let ours = rows.flat_map(|row| row.split(" | ").nth(1).unwrap().split('`').skip(1).step_by(2));
-    let bare = |code: &str| code.replace([' ', '\n', '\\'], "");
-    assert_eq!(Vec::from_iter(ours.map(bare)), ran.map(bare));
 }
 
 /// The files that the table under "The files to read" links to.

@@ -1,0 +1,4 @@
+//! Keeps the tables of `guide::pytorch` true.
+
+mod departures;
+mod table;

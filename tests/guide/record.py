@@ -101,6 +101,7 @@ LOOKS = {
     "x.grad_fn": "$ is None",
     "x.grad": "(x * y).sum().backward()\n$",
     "y.backward": "$\ny.grad",
+    "torch.autograd.grad": "(it,) = $\nit, it.requires_grad",
     "with torch.no_grad": "$ it = model(x)\nit, it.requires_grad",
     "array[": "$\narray.clone()",
     "nn.Linear": "output($, 2, 3)",

@@ -113,6 +113,7 @@ fn results() -> Vec<(&'static str, Vec<f64>)> {
         x.grad() => |it| it.unwrap();
         x.recipe() => |it| it.is_none();
         y.backward_with(&g) => |()| y.grad().unwrap();
+        ndgrad::grad(&x.exp().sum(), &x) => |it| (it.clone(), it.needs_grad());
         no_grad(|| model.forward(&x)) => |it| (it.clone(), it.needs_grad());
         x.matmul(&y);
         x.powf(2.0);

@@ -8,6 +8,8 @@
 mod figures;
 #[path = "../../examples/gpt/main.rs"]
 mod gpt;
+#[path = "../../examples/gpt2/main.rs"]
+mod gpt2;
 #[path = "../../examples/grade/main.rs"]
 mod grade;
 #[path = "../../examples/lab/main.rs"]
@@ -20,7 +22,10 @@ mod moons;
 mod newton;
 #[path = "../../examples/scalar.rs"]
 mod scalar;
+#[path = "../../examples/vae/main.rs"]
+mod vae;
 
+mod autoencoder;
 mod drawings;
 mod flags;
 mod grading;
@@ -28,6 +33,7 @@ mod kept_figures;
 mod lab_copies;
 mod learning;
 mod notes;
+mod pretrained;
 mod processes;
 mod scalar_engine;
 

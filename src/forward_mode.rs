@@ -2,6 +2,7 @@
 //!
 //! A forward pass on duals gives a derivative along one direction. A *backward* pass on duals
 //! gives the derivative of the gradient along that direction, which is a second derivative.
+//! The results are arrays. For a derivative that can go into a loss, use [`grad`](crate::grad).
 //!
 //! Each function takes an `f` of one tensor of duals. Numbers work in it as they are; bring in an
 //! array or a layer with `.cast::<Dual<_>>()`.

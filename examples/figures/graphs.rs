@@ -1,4 +1,5 @@
-//! Figures of the engine: a graph, what a tensor is made of, and the order of the backward pass.
+//! Figures of the engine: a graph, what a tensor is made of, the order of the backward pass, and
+//! the graph of a gradient.
 
 use std::collections::HashSet;
 
@@ -163,4 +164,65 @@ fn search(canvas: &mut Canvas, end: &Tensor, name: impl Fn(&Tensor) -> String) {
         y += 25.0;
     }
     assert_eq!(order, Vec::from_iter(topological_sort(end).into_iter().map(name)));
+}
+
+/// The graph of y = x·log x, and the one that `grad` builds on to it.
+pub fn second() -> Canvas {
+    let x = Tensor::new(4.0).requires_grad();
+    let h = x.log();
+    let y = &x * &h;
+    let g = ndgrad::grad(&y, &x);
+    let argument = |tensor: &Tensor, i: usize| tensor.recipe().unwrap().args()[i].clone();
+    let (a, c) = (argument(&g, 0), argument(&g, 1));
+    let b = argument(&c, 0);
+    let tensors: [Placed; 7] = [
+        (&x, "x", (56.0, 44.0)),
+        (&h, "h", (122.0, 120.0)),
+        (&y, "y", (56.0, 196.0)),
+        (&a, "a", (244.0, 196.0)),
+        (&b, "b", (344.0, 44.0)),
+        (&c, "c", (344.0, 120.0)),
+        (&g, "g", (344.0, 272.0)),
+    ];
+    let find = |tensor: &Tensor| tensors.iter().find(|(other, ..)| other.id() == tensor.id());
+    let name = |tensor: &Tensor| find(tensor).map_or(numbers(tensor.array()), |t| t.1.into());
+    let forward = HashSet::<_>::from_iter(topological_sort(&y).into_iter().map(Tensor::id));
+
+    let mut canvas = Canvas::new(328.0);
+    canvas.label((14.0, 22.0), Value, "The graph of y");
+    canvas.label((232.0, 22.0), Grad, "What gradient(y, x) adds");
+    for (tensor, _, at) in tensors {
+        let ink = if forward.contains(&tensor.id()) { Value } else { Grad };
+        let mut caption = name(tensor);
+        if let Some(recipe) = tensor.recipe() {
+            caption += &formula(recipe.func(), &Vec::from_iter(recipe.args().iter().map(name)));
+            for (_, parent) in recipe.parents() {
+                let to = find(parent).expect("every tensor of the graph is drawn").2;
+                canvas.arrow(&[card_edge(at, to), card_edge(to, at)], ink);
+            }
+        }
+        canvas.card(at, CARD.0, &[(Plain, &caption), (ink, &numbers(tensor.array()))]);
+    }
+    canvas.label((14.0, 284.0), Plain, "g is log x + 1. Its arrows lead back to x,");
+    canvas.label((14.0, 301.0), Plain, "so it has a gradient of its own.");
+    canvas
+}
+
+fn formula(func: &str, args: &[String]) -> String {
+    match (func, args) {
+        ("add", [x, y]) => format!(" = {x} + {y}"),
+        ("multiply", [x, y]) => format!(" = {x}·{y}"),
+        ("divide", [x, y]) => format!(" = {x} / {y}"),
+        _ => format!(" = {func} {}", args.join(", ")),
+    }
+}
+
+/// The size of a card of two lines.
+const CARD: Point = (80.0, 42.0);
+
+/// Where a line from the middle of one such card to the middle of another leaves the first.
+fn card_edge(from: Point, to: Point) -> Point {
+    let (dx, dy) = (to.0 - from.0, to.1 - from.1);
+    let share = ((CARD.0 / 2.0 + 2.0) / dx.abs()).min((CARD.1 / 2.0 + 2.0) / dy.abs());
+    (from.0 + share * dx, from.1 + CARD.1 / 2.0 + share * dy)
 }

@@ -41,6 +41,7 @@ pub(crate) const FIGURES: &[(&str, Draw)] = &[
     ("diamond.svg", graphs::diamond),
     ("matmul_gradient.svg", products::gradient),
     ("mlp.svg", training::mlp),
+    ("second.svg", graphs::second),
     ("tiles.svg", products::tiles),
 ];
 

@@ -282,6 +282,7 @@ fn make(op: &str, names: &Names, words: &mut Words) -> Result<Option<Value>> {
         }
         "linear" => linear(&names.tensor(words)?, &names.tensor(words)?, &names.tensor(words)?),
         "cross_entropy" => cross_entropy(&names.tensor(words)?, &names.indices(words)?),
+        "gradient" => ndgrad::grad(&names.tensor(words)?, &names.tensor(words)?),
         _ => return Ok(None),
     };
     Ok(Some(Value::Other(tensor)))

@@ -23,15 +23,16 @@ Usage: cargo run --example grade -- [FLAGS] COMMAND [ARG...]
                  its input; the command `grade` is the grader itself
   --stage S      only this stage, by number or name: scalars, views,
                  broadcasting, reductions, matmul, backward, engine, ops,
-                 training, mnist, mnist-run
-  --quick        every stage but mnist-run, which trains for minutes
+                 training, mnist, mnist-run, second
+  --quick        leave out mnist-run, which trains for minutes
   --patience N   wait N seconds for a small answer, and longer in proportion for
                  a big one (the default is 4)
   --start        write a program that holds only the reading loop into DIR
   --commands     print the definition of each command
   --answer       answer the commands on standard input, using ndgrad
 
-The stages run in order, until one fails. The status is 0 if all that ran passed.";
+The stages run in order, until one fails. The status is 0 if all that ran passed.
+The last, second, is optional, and runs only with --stage.";
 
 /// What the command line asks for.
 #[allow(missing_docs)]
@@ -61,14 +62,16 @@ pub fn parse(words: impl IntoIterator<Item = OsString>) -> Result<Task, Stop> {
     let args = Args::parse(pairs, &["--stage", "--patience"], HELP)?;
     let wanted = format!("a stage's name or a number from 1 to {}", STAGES.len());
     let stage = args.value("--stage", &wanted, Stage::find)?;
-    let stages = stage.map_or_else(|| STAGES.iter().collect(), |stage| vec![stage]);
+    let all_or_one = |keep: fn(&&Stage) -> bool| {
+        stage.map_or_else(|| STAGES.iter().filter(keep).collect(), |stage| vec![stage])
+    };
     let patience = Duration::from_secs(args.whole("--patience", 1..=3600)?.unwrap_or(4));
 
     let bad = |message: &str| Err(Stop::BadFlag(message.into()));
     match (&switches.iter().map(String::as_str).collect::<Vec<_>>()[..], &rest[..]) {
         (["--answer"], []) if !has_pairs => Ok(Task::Answer),
         (["--answer"], _) => bad("--answer takes nothing else"),
-        (["--commands"], []) => Ok(Task::Commands(stages)),
+        (["--commands"], []) => Ok(Task::Commands(all_or_one(|_| true))),
         (["--commands"], _) => bad("--commands takes only --stage"),
         (["--start"], [language, dir]) if !has_pairs && !dir.is_empty() => {
             match STARTERS.iter().find(|starter| language == starter.language) {
@@ -78,10 +81,12 @@ pub fn parse(words: impl IntoIterator<Item = OsString>) -> Result<Task, Stop> {
         }
         (["--start"], _) => bad("--start takes a language (cpp, python or rust) and a folder"),
         ([] | ["--quick"], []) => bad("give the command that starts your program"),
-        ([], _) => Ok(Task::Grade(stages, learner(rest, patience)?)),
+        ([], _) => {
+            Ok(Task::Grade(all_or_one(|stage| !stage.is_optional()), learner(rest, patience)?))
+        }
         (["--quick"], _) if stage.is_some() => bad("give either --quick or --stage"),
         (["--quick"], _) => {
-            let quick = STAGES.iter().filter(|stage| !stage.is_long()).collect();
+            let quick = all_or_one(|stage| !stage.is_long() && !stage.is_optional());
             Ok(Task::Grade(quick, learner(rest, patience)?))
         }
         (switches, _) => bad(&format!("{} do not go together", switches.join(" and "))),

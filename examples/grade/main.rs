@@ -41,7 +41,7 @@ pub fn grade(
     let line = |mark, stage: &Stage, note: &str| row(colour, mark, stage.number, stage.name, note);
     for (done, &stage) in stages.iter().enumerate() {
         if stage.is_long() {
-            show(report::long_run(learner));
+            show(report::long_run(stage, learner));
         }
         let tests = stage.tests();
         let mnist = digits::unpack_for(stage)?;

@@ -16,8 +16,8 @@ const LONGEST_COMMAND: usize = 156;
 const ERROR_LINES: [usize; 2] = [20, 3];
 
 /// The warning before the real run.
-pub fn long_run(learner: &Learner) -> String {
-    let minutes = learner.limit(&STAGES[STAGES.len() - 1]).as_secs() / 60;
+pub fn long_run(stage: &Stage, learner: &Learner) -> String {
+    let minutes = learner.limit(stage).as_secs() / 60;
     format!(
         "     The real run takes plain C++ about 20 seconds, and is stopped after {minutes} minutes.\n     --quick leaves it out."
     )
@@ -41,11 +41,17 @@ pub fn chatter(colour: Colour, errors: &str) -> Vec<String> {
 /// The last word, when all of `stages` passed.
 pub fn success(stages: &[&Stage]) -> String {
     match (stages.len(), STAGES.get(stages[stages.len() - 1].number)) {
+        (count, Some(next)) if next.is_optional() => {
+            let news = if count == 1 { "Passed." } else { "Passed. You have built an autograd." };
+            let (name, chapter) = (next.name, next.chapter);
+            format!(
+                "\n{news}\nOne more stage is optional, --stage {name}: \"{chapter}\" in NOTES.md."
+            )
+        }
         (_, Some(next)) => {
             format!("\nPassed. Next is {}: \"{}\" in NOTES.md.", next.name, next.chapter)
         }
-        (1, None) => "\nPassed.".into(),
-        (_, None) => "\nEvery stage passed. You have built an autograd.".into(),
+        (_, None) => "\nPassed.".into(),
     }
 }
 

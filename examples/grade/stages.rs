@@ -19,7 +19,7 @@ macro_rules! stages {
 }
 
 /// Every stage, in order.
-pub static STAGES: [Stage; 11] = stages! {
+pub static STAGES: [Stage; 12] = stages! {
     1 "01" "scalars" "A scalar engine"
     2 "02" "views" "Storage and strides"
     3 "03" "broadcasting" "Broadcasting"
@@ -31,6 +31,7 @@ pub static STAGES: [Stage; 11] = stages! {
     9 "09" "training" "Step 11: the parts of a training loop"
     10 "10" "mnist" "Step 12: MNIST"
     11 "11" "mnist-run" "Step 12: MNIST"
+    12 "12" "second" "Gradients of gradients"
 };
 
 /// A small program, and what it should answer.
@@ -85,6 +86,11 @@ impl Stage {
     /// Whether this is the real training run.
     pub fn is_long(&self) -> bool {
         self.name == "mnist-run"
+    }
+
+    /// Whether this runs only when it is asked for by name or number.
+    pub fn is_optional(&self) -> bool {
+        self.name == "second"
     }
 
     /// The tests, smallest first. Panics if the file, which is compiled in, is malformed.

@@ -7,7 +7,7 @@ use crate::grade::answer::Engine;
 use crate::grade::common::Stop;
 use crate::grade::flags::{Task, parse};
 use crate::grade::stages::{STAGES, Step, command_of, definitions, mistake};
-use crate::grade::{digits, start};
+use crate::grade::{digits, report, start};
 use crate::{folder, words};
 
 #[test]
@@ -91,10 +91,28 @@ fn the_words_from_the_command_on_are_the_learners() {
     assert_eq!(stages.last().unwrap().name, "mnist");
     assert_eq!(learner.command[0], std::env::current_exe().unwrap());
 
-    for line in ["", "--stage 12 a", "--stage", "--start go a", "--start cpp", "--answer a", "-x a"]
+    for line in ["", "--stage 13 a", "--stage", "--start go a", "--start cpp", "--answer a", "-x a"]
     {
         assert!(matches!(parse(words(line)), Err(Stop::BadFlag(_))), "{line}");
     }
+}
+
+#[test]
+fn the_optional_stage_runs_only_when_asked_for_and_is_told_of() {
+    let stages = |line| match parse(words(line)) {
+        Ok(Task::Grade(stages, _) | Task::Commands(stages)) => stages,
+        _ => panic!("{line} names no stages"),
+    };
+    for (line, last) in
+        [("a", "mnist-run"), ("--stage second a", "second"), ("--commands", "second")]
+    {
+        assert_eq!(stages(line).last().unwrap().name, last, "{line}");
+    }
+    let said = report::success(&stages("a"));
+    assert!(
+        said.contains("You have built an autograd") && said.contains("--stage second"),
+        "{said}"
+    );
 }
 
 #[test]
@@ -159,7 +177,7 @@ mod programs {
             "NDGRAD_TEST_ANSWER=1 exec \"$0\" --nocapture own_answers_pass 2>&1 >/dev/null";
         let quick = Vec::from_iter(STAGES.iter().filter(|stage| !stage.is_long()));
         let (passed, report) = graded(&quick, script, AMPLE);
-        assert!(passed && report.matches('✓').count() == 10, "{report}");
+        assert!(passed && report.matches('✓').count() == 11, "{report}");
     }
 
     const SMALL: Stage = Stage {

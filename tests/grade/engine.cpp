@@ -301,39 +301,52 @@ using Tensor = std::shared_ptr<Node>;
 struct Edge {
     Tensor parent;
     std::function<Array(const Array&)> back;
+    int position = 0;
 };
 
-struct Node {
+struct Node : std::enable_shared_from_this<Node> {
     Array array;
     bool needs_grad = false;
     std::optional<Array> grad;
     vector<Edge> edges;
+    // For `gradient` alone: the op's name, all its arguments, and a setting that its rule needs.
+    string op;
+    vector<Tensor> args;
+    Ints setting;
 
     // Takes over the parents of each node that dies with this one, so that none recurses.
     ~Node() {
         if (has("recursive-drop")) return;
+        args.clear();  // those with a graph live on in the edges
         while (!edges.empty()) {
             Tensor parent = std::move(edges.back().parent);
             edges.pop_back();
             if (parent.use_count() > 1) continue;
             for (Edge& edge : parent->edges) edges.push_back(std::move(edge));
             parent->edges.clear();
+            parent->args.clear();
         }
     }
 };
 
 int no_grad_depth = 0;
 
-Tensor record(Array array, vector<Edge> edges = {}) {
+Tensor record(Array array, vector<Edge> edges = {}, const string& op = "", Ints setting = {}) {
     Tensor result = std::make_shared<Node>();
     result->array = std::move(array);
-    if (no_grad_depth > 0) return result;
+    if (no_grad_depth > 0 && !has("no-grad-ignored")) return result;
+    vector<Tensor> args;
     for (Edge& edge : edges) {
+        edge.position = args.size();
+        args.push_back(edge.parent);
         if (edge.parent->needs_grad) result->edges.push_back(std::move(edge));
     }
     if (has("all-arguments") && result->edges.size() < edges.size()) result->edges.clear();
     if (has("right-to-left")) std::reverse(result->edges.begin(), result->edges.end());
     result->needs_grad = !result->edges.empty();
+    if (result->needs_grad) result->args = std::move(args);
+    result->op = op;
+    result->setting = std::move(setting);
     return result;
 }
 
@@ -410,26 +423,26 @@ void backward(const Tensor& end, const Array& end_grad) {
     }
 }
 
-// ---- Ops on tensors. A backward function holds arrays only, so that edges alone own the graph.
+// ---- Ops on tensors. A backward function holds arrays only, so that nodes alone own the graph.
 
 Tensor unary(const string& op, const Tensor& t) {
     Array x = t->array;
-    if (op == "neg") return record(-x, {{t, [](auto& g) { return -g; }}});
-    if (op == "log") return record(map(x, logf), {{t, [=](auto& g) { return g / x; }}});
+    if (op == "neg") return record(-x, {{t, [](auto& g) { return -g; }}}, op);
+    if (op == "log") return record(map(x, logf), {{t, [=](auto& g) { return g / x; }}}, op);
     if (op == "exp") {
         Array y = map(x, expf);
-        return record(y, {{t, [=](auto& g) { return g * y; }}});
+        return record(y, {{t, [=](auto& g) { return g * y; }}}, op);
     }
     auto slope = [at_zero = has("relu-at-zero")](float v) { return v == 0 ? at_zero : v > 0; };
     Array y = map(x, [](float v) { return larger(v, 0); });
-    return record(y, {{t, [=](auto& g) { return g * map(x, slope); }}});
+    return record(y, {{t, [=](auto& g) { return g * map(x, slope); }}}, op);
 }
 
 Tensor binary(const string& op, const Tensor& s, const Tensor& t) {
     Array x = s->array, y = t->array;
     if (op == "mul") {
         return record(x * y, {{s, [=](auto& g) { return multiply_back(g, x, y); }},
-                              {t, [=](auto& g) { return multiply_back(g, y, x); }}});
+                              {t, [=](auto& g) { return multiply_back(g, y, x); }}}, op);
     }
     auto edge = [](const Tensor& parent, auto back) {
         return Edge{parent, [=, shape = parent->array.shape](const Array& g) {
@@ -437,11 +450,11 @@ Tensor binary(const string& op, const Tensor& s, const Tensor& t) {
                     }};
     };
     auto same = [](auto& g) { return g; };
-    if (op == "add") return record(x + y, {edge(s, same), edge(t, same)});
-    if (op == "sub") return record(x - y, {edge(s, same), edge(t, [](auto& g) { return -g; })});
+    if (op == "add") return record(x + y, {edge(s, same), edge(t, same)}, op);
+    if (op == "sub") return record(x - y, {edge(s, same), edge(t, std::negate<>())}, op);
     if (op == "div") {
         return record(x / y, {edge(s, [=](auto& g) { return g / y; }),
-                              edge(t, [=](auto& g) { return -g * x / (y * y); })});
+                              edge(t, [=](auto& g) { return -g * x / (y * y); })}, op);
     }
     float tie = has("maximum-tie") ? 1 : 0.5;
     auto share = [=](float a, float b) { return a == b ? tie : a > b; };
@@ -451,12 +464,13 @@ Tensor binary(const string& op, const Tensor& s, const Tensor& t) {
 
 Tensor reshape(const Tensor& t, const Ints& shape) {
     auto back = [old = t->array.shape](auto& g) { return reshape(g, old); };
-    return record(reshape(t->array, shape), {{t, back}});
+    return record(reshape(t->array, shape), {{t, back}}, "reshape");
 }
 
 Tensor permute(const Tensor& t, const Ints& axes) {
     Ints undo = has("permutation-not-inverted") ? axes : inverse(axes);
-    return record(permute(t->array, axes), {{t, [=](auto& g) { return permute(g, undo); }}});
+    auto back = [=](auto& g) { return permute(g, undo); };
+    return record(permute(t->array, axes), {{t, back}}, "permute", undo);
 }
 
 Tensor slice(const Tensor& t, int axis, int start, int end, int step) {
@@ -470,7 +484,7 @@ Tensor slice(const Tensor& t, int axis, int start, int end, int step) {
 
 Tensor expand(const Tensor& t, const Ints& shape) {
     auto back = [old = t->array.shape](auto& g) { return unbroadcast(g, old); };
-    return record(expand(t->array, shape), {{t, back}});
+    return record(expand(t->array, shape), {{t, back}}, "expand");
 }
 
 Tensor sum(const Tensor& t, const Ints& axes, bool keepdim) {
@@ -479,7 +493,7 @@ Tensor sum(const Tensor& t, const Ints& axes, bool keepdim) {
     auto back = [=](auto& g) {
         return expand(has("sum-back-keepdim") ? g : reshape(g, kept), x.shape);
     };
-    return record(reshape(fold(full(kept, 0), x, std::plus<>()), shape), {{t, back}});
+    return record(reshape(fold(full(kept, 0), x, std::plus<>()), shape), {{t, back}}, "sum", kept);
 }
 
 Tensor mean(const Tensor& t, const Ints& axes, bool keepdim) {
@@ -518,7 +532,61 @@ Tensor matmul(const Tensor& s, const Tensor& t) {
     auto turn = [](const Array& a) { return has("matmul-transpose") ? a : transpose(a); };
     return record(matmul(x, y),
                   {{s, [=](auto& g) { return unbroadcast(matmul(g, turn(y)), x.shape); }},
-                   {t, [=](auto& g) { return unbroadcast(matmul(turn(x), g), y.shape); }}});
+                   {t, [=](auto& g) { return unbroadcast(matmul(turn(x), g), y.shape); }}},
+                  "matmul");
+}
+
+// ---- Gradients of gradients
+
+Tensor transpose(const Tensor& t) {
+    Ints axes(t->array.ndim());
+    std::iota(axes.begin(), axes.end(), 0);
+    std::swap(axes.end()[-1], axes.end()[-2]);
+    return permute(t, axes);
+}
+
+Tensor unbroadcast(const Tensor& g, const Ints& shape) {
+    Ints axes;
+    for (int axis = 0, added = g->array.ndim() - shape.size(); axis < g->array.ndim(); axis++) {
+        if (axis < added || shape[axis - added] == 1) axes.push_back(axis);
+    }
+    return reshape(sum(g, axes, true), shape);
+}
+
+// The backward functions again, in tensor ops. The result may still have the broadcast shape.
+Tensor rule(const Tensor& out, int position, const Tensor& g) {
+    const string& op = out->op;
+    Tensor x = out->args[position], other = position ? out->args.front() : out->args.back();
+    if (op == "add" || op == "expand" || (op == "sub" && position == 0)) return g;
+    if (op == "neg" || op == "sub") return unary("neg", g);
+    if (op == "mul") return binary("mul", g, other);
+    if (op == "div" && position == 0) return binary("div", g, other);
+    if (op == "div") return unary("neg", binary("mul", g, binary("div", out, x)));
+    if (op == "log") return binary("div", g, x);
+    if (op == "exp") return binary("mul", g, has("exp-rule-on-arrays") ? record(out->array) : out);
+    if (op == "relu") return binary("mul", g, record(map(x->array, [](float v) { return v > 0; })));
+    if (op == "reshape") return reshape(g, x->array.shape);
+    if (op == "permute") return permute(g, out->setting);
+    if (op == "sum") return expand(reshape(g, out->setting), x->array.shape);
+    require(op == "matmul", "this op has no rule");
+    return position == 0 ? matmul(g, transpose(other)) : matmul(transpose(other), g);
+}
+
+Tensor gradient(const Tensor& y, const Tensor& x) {
+    std::unordered_map<Node*, Tensor> pending = {{y.get(), record(full({}, 1))}};
+    for (Node* node : backward_order(y.get())) {
+        Tensor g = pending.at(node);
+        if (has("gradient-stored") && node->edges.empty()) accumulate(node->grad, g->array);
+        if (node == x.get()) return g;
+        for (Edge& edge : node->edges) {
+            Tensor share = has("rule-on-arrays") ? record(edge.back(g->array))
+                                                 : rule(node->shared_from_this(), edge.position, g);
+            share = unbroadcast(share, edge.parent->array.shape);
+            Tensor& total = pending[edge.parent.get()];
+            total = total ? binary("add", total, share) : share;
+        }
+    }
+    return record(full(x->array.shape, 0));
 }
 
 // ---- Training
@@ -712,6 +780,7 @@ Tensor make(const string& op) {
         if (op == "multiply_back1") std::swap(args[1], args[2]);
         return record(multiply_back(x->array, args[1], args[2]));
     }
+    if (op == "gradient") return gradient(x, next<Tensor>());
     if (op == "detach") return record(x->array);
     if (op == "cross_entropy") return cross_entropy(x, next<Array>());
     Tensor y = next<Tensor>();

@@ -785,7 +785,15 @@ def training() -> Stage:
     )
 
     x, probe = leaf(array("x", (2,), 3, 4)), "mul y x x; needs_grad y"
-    yield test("no_grad", x, "no_grad", probe, "print y; needs_grad x; end_no_grad", probe)
+    yield test(
+        "no_grad",
+        x,
+        "no_grad",
+        probe,
+        "print y; needs_grad x; end_no_grad",
+        probe,
+        shows="no-grad-ignored",
+    )
     yield test(
         "no_grad inside no_grad",
         x,
@@ -910,8 +918,73 @@ def mnist_run() -> Stage:
     yield "test two epochs of MNIST\ntrain_mnist {mnist}\n>= 0.9\n? recipe"
 
 
+def second() -> Stage:
+    x, w, first = leaf(array("x", (), 4)), leaf(array("w", (), 3)), "gradient g y x; print g"
+    again = "gradient g g x; print g"
+    yield test("a gradient as a value", x, w, "mul y x w", first, "gradient g y w; print g")
+    yield test("a leaf used twice", x, "mul y x x", first)
+    yield test(
+        "no gradient is stored", x, w, "mul y x w", first, "grad x; grad w", shows="gradient-stored"
+    )
+    yield test("a stored gradient stays", x, "mul y x x; backward y", first, "grad x")
+    yield test("the gradient for a result", x, w, "mul h x w; mul y h h; gradient g y h; print g")
+    yield test("a leaf that was not used", leaf(array("x", (2,))), w, "mul y w w", first)
+    yield test(
+        "a gradient has a graph", x, "mul y x x", first, "needs_grad g", shows="rule-on-arrays"
+    )
+
+    on_arrays = {"shows": "rule-on-arrays", "guess": "rule-on-arrays"}
+    yield test("x², until nothing is left", x, "mul y x x", first, *[again] * 3, **on_arrays)
+    yield test("x·log x", x, "log h x; mul y x h", first, again, again, **on_arrays)
+    yield test("a rule that uses its result", x, "exp y x", first, again, **on_arrays)
+    yield test(
+        "a loss that holds a gradient",
+        x,
+        w,
+        "mul y x x; mul y y w; gradient g y x; mul loss g g; backward loss; grad x; grad w",
+        guess="rule-on-arrays",
+        crash="rule-on-arrays",
+    )
+
+    def twice(title: str, program: str, **shapes: Shape) -> str:
+        """The gradients of y = Σ c·z³, and then those of the sum of their squares."""
+        lines = [leaf(array(name, shape)) for name, shape in shapes.items()] + [program]
+        engine = Right()
+        for line in ";".join(lines).split(";"):
+            engine.run(line)
+        total = "reshape {0} {0} 1 -1; sum {0} {0} 1 0 0".format
+        lines += [mixed("c", tuple(engine.names["z"].shape)), "mul y z z; mul y y z; mul y y c"]
+        lines += [total("y"), array("loss", (), 0)]
+        for name in shapes:
+            lines += [f"gradient g y {name}; print g; mul g g g", total("g"), "add loss loss g"]
+        asks = [f"gradient g loss {name}; print g" for name in shapes]
+        return test(title, *lines, *asks, **on_arrays)
+
+    yield twice("a vector", "neg z x", x=(3,))
+    yield twice("relu", f"{array('k', (3,), 2, -1, 3)}; mul z x k; relu z z", x=(3,))
+    for op in ("add", "sub", "mul", "div"):
+        yield twice(f"{op} with broadcasting", f"{op} z x w", x=(2, 1), w=(3,))
+    yield twice("expand", "expand z x 3 2 2 3", x=(2, 1))
+    yield twice("three axes go round", "permute z x 3 1 2 0", x=(2, 3, 2))
+    yield twice("the sum of each row", "sum z x 1 1 0", x=(2, 3))
+    yield twice("the mean of each column", "mean z x 1 0 1", x=(2, 3))
+    yield twice("a matrix product", "matmul z x w", x=(2, 3), w=(3, 1))
+    yield twice("a batch times a vector", "matmul z x w", x=(2, 1, 3), w=(3,))
+
+    leaves, _ = layers(2, 4, 1)
+    yield test(
+        "a gradient penalty on a network",
+        leaves,
+        leaf(decimals("x", (3, 2), -2, 2)),
+        "linear h x w0 b0; relu h h; linear y h w1 b1; sum y y 2 0 1 0",
+        first,
+        "mul g g g; mean loss g 2 0 1 0; backward loss; grad w0; grad w1",
+        guess="rule-on-arrays",
+    )
+
+
 STAGES = [scalars, views, broadcasting, reductions, matmul, backward, engine, ops, training]
-STAGES += [mnist, mnist_run]
+STAGES += [mnist, mnist_run, second]
 
 if __name__ == "__main__":
     for position, stage in enumerate(STAGES, 1):

@@ -148,6 +148,12 @@ class Right:
     def cross_entropy(self, logits: Tensor, labels: Tensor) -> Tensor:
         return F.cross_entropy(logits, labels.long(), reduction="none")
 
+    def gradient(self, y: Tensor, x: Tensor) -> Tensor:
+        if not y.requires_grad:
+            return torch.zeros_like(x)
+        (grad,) = torch.autograd.grad(y, x, create_graph=True, allow_unused=True)
+        return torch.zeros_like(x) if grad is None else grad
+
     def end_no_grad(self) -> None:
         self.paused -= 1
 
@@ -328,6 +334,11 @@ def load_signed(self: Right, path: str) -> Tensor:
     return (Right.load_idx(self, path) + 128) % 256 - 128
 
 
+def run_always_recording(self: Right, line: str) -> str | None:
+    self.paused = 0
+    return Right.run(self, line)
+
+
 loss_mistake("keepdim", row_max, lambda x: x - x.exp().sum(1).log())
 loss_mistake("softmax-overflow", torch.zeros_like, minus_log_sum)
 loss_mistake("softmax-overflow", torch.zeros_like, log_of_ratio)
@@ -335,12 +346,27 @@ loss_mistake("one-max-for-all", torch.max, minus_log_sum)
 loss_mistake("one-max-for-all", torch.max, log_of_ratio)
 loss_mistake("log-of-softmax", row_max, log_of_ratio)
 mistake("weight-transpose", linear=lambda _, x, weight, bias: x @ weight + bias)
+mistake("no-grad-ignored", run=run_always_recording)
 mistake("no-grad-nesting", end_no_grad=lambda self: setattr(self, "paused", 0))
 mistake("uphill", sgd=lambda self, rate, leaves: Right.sgd(self, -rate, leaves))
 mistake("summed-loss", loss=lambda self, x, labels: self.cross_entropy(x, labels).sum())
 mistake("last-relu", network=lambda *args: Right.network(*args).relu())
 mistake("not-zeroed", zero=lambda self, leaves: None)
 mistake("signed-bytes", load_idx=load_signed)
+
+
+def gradient_storing(self: Right, y: Tensor, x: Tensor) -> Tensor:
+    y.backward(retain_graph=True)
+    return Right.gradient(self, y, x)
+
+
+def exp_saving_an_array(self: Right, x: Tensor) -> Tensor:
+    return with_back(x.exp(), x, lambda grad: grad * x.detach().exp())
+
+
+mistake("gradient-stored", gradient=gradient_storing)
+mistake("rule-on-arrays", gradient=lambda *args: Right.gradient(*args).detach())
+mistake("rule-on-arrays", exp=exp_saving_an_array)
 
 
 # Mistakes in the backward pass. PyTorch cannot be made to walk a graph wrongly, so these use a

@@ -85,7 +85,13 @@ fn collect_grads<T: Float>(
             place.clone_from(&finished.grad);
         }
     });
-    xs.iter().map(|x| found[&x.id()].clone().unwrap_or_else(|| x.zeros_like())).collect()
+    let result = |x: &Tensor<T>| {
+        let mut grad = found[&x.id()].clone().unwrap_or_else(|| x.zeros_like());
+        // Recording was on, even if the only factors here are constants that came from `no_grad`.
+        grad.went_unrecorded = false;
+        grad
+    };
+    xs.iter().map(result).collect()
 }
 
 #[track_caller]

@@ -20,7 +20,8 @@ pub fn rule<T: Float>(out: &Tensor<T>, position: usize, g: &Tensor<T>) -> Tensor
     let Some(mark) = &recipe.back_funcs().mark else {
         panic!(
             "grad: the custom op {recipe} has backward functions on arrays only, which record nothing; \
-             add `.with_rule(|grad_out, out, args, position| …)`, in tensor ops, to its `BackFuncs`"
+             add `.with_rule(|grad_out, out, args, position| …)`, in tensor ops, to the `BackFuncs` \
+             that it gives `wrap_forward_fn` (`Tensor::unary` and `binary` take no rule)"
         )
     };
     let Some(custom) = mark.downcast_ref::<CustomRule<T>>() else {
@@ -149,16 +150,18 @@ fn product_of_others<T: Float>(x: &Tensor<T>, axes: &Reduction) -> Tensor<T> {
 /// Each pass doubles how far back along the row each product reaches.
 #[track_caller]
 fn product_of_earlier<T: Float>(rows: &Tensor<T>) -> Tensor<T> {
-    let (ones, len) = (rows.ones_like(), rows.size(1));
-    let shifted = |rows: &Tensor<T>, by: usize| {
-        Tensor::concat([&ones.slice(1, ..by), rows], 1).slice(1, ..len)
-    };
     let (mut products, mut reach) = (shifted(rows, 1), 1);
-    while reach < len {
+    while reach < rows.size(1) {
         products = &products * shifted(&products, reach);
         reach *= 2;
     }
     products
+}
+
+/// Each row moved to the right, with ones coming in.
+#[track_caller]
+fn shifted<T: Float>(rows: &Tensor<T>, by: usize) -> Tensor<T> {
+    Tensor::concat([&rows.ones_like().slice(1, ..by), rows], 1).slice(1, ..rows.size(1))
 }
 
 /// g · yᵀ for x, or xᵀ · g for y, once vectors have been made matrices.

@@ -10,6 +10,7 @@ mod loader;
 mod mistakes;
 mod optimizers;
 mod process;
+mod second;
 
 use ndgrad::prelude::*;
 

@@ -22,6 +22,8 @@ mod moons;
 mod newton;
 #[path = "../../examples/scalar.rs"]
 mod scalar;
+#[path = "../../examples/spring.rs"]
+mod spring;
 #[path = "../../examples/vae/main.rs"]
 mod vae;
 
@@ -36,6 +38,7 @@ mod notes;
 mod pretrained;
 mod processes;
 mod scalar_engine;
+mod spring_motion;
 
 use std::ffi::OsString;
 use std::fs;

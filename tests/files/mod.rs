@@ -9,6 +9,7 @@ mod mnist;
 mod mutation;
 mod npy;
 mod pytorch_layers;
+mod pytorch_second;
 mod safetensors;
 mod saving;
 mod state;

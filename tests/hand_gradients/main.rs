@@ -18,6 +18,7 @@ mod normalising;
 mod products;
 mod recurrent;
 mod reductions;
+mod second;
 mod special;
 
 use ndgrad::prelude::*;

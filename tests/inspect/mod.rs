@@ -13,6 +13,7 @@ mod gradcheck;
 mod observe;
 mod page;
 mod readme;
+mod second;
 mod trace;
 mod unreached;
 

@@ -83,5 +83,69 @@ fn scaling(c: &mut Criterion) {
     );
 }
 
-criterion_group!(benches, scaling);
+/// Cases in which a careless engine does more work than was asked for.
+fn graphs_and_views(c: &mut Criterion) {
+    type Prepare = fn(usize, &mut Rng) -> Box<dyn FnMut()>;
+    fn leaf(shape: &[usize], rng: &mut Rng) -> Tensor {
+        Tensor::randn(shape, rng).requires_grad()
+    }
+    fn backward(result: Tensor) -> Box<dyn FnMut()> {
+        let loss = result.sum();
+        Box::new(move || loss.backward())
+    }
+    fn by_rows(x: Tensor, row: fn(&Tensor, usize) -> Tensor) -> Box<dyn FnMut()> {
+        backward(Tensor::stack((0..x.size(0)).map(|i| row(&x, i)), 0))
+    }
+    let cases: [(&str, usize, Prepare); 12] = [
+        ("split_backward", 2000, |n, rng| {
+            backward(Tensor::stack(leaf(&[n, 256], rng).split(0, 1), 0))
+        }),
+        ("select_backward", 2000, |n, rng| by_rows(leaf(&[n, 256], rng), |x, i| x.select(0, i))),
+        ("slice_backward", 2000, |n, rng| {
+            by_rows(leaf(&[n, 256], rng), |x, i| x.slice(0, i..i + 1))
+        }),
+        ("getitem_backward", 2000, |n, rng| by_rows(leaf(&[n, 256], rng), |x, i| x.getitem(i))),
+        ("stack_backward", 2000, |n, rng| {
+            backward(Tensor::stack((0..n).map(|_| leaf(&[4], rng)), 0))
+        }),
+        ("concat_backward", 2000, |n, rng| {
+            backward(Tensor::concat((0..n).map(|_| leaf(&[4], rng)), 0))
+        }),
+        ("adam_state", 30_000, |n, _| {
+            let parameters = Vec::from_iter((0..n).map(|_| Parameter::new(Array::zeros(1))));
+            let adam = Adam::new(&parameters, 1e-3);
+            Box::new(move || drop(adam.state()))
+        }),
+        ("shared_left_backward", 1000, |n, rng| {
+            backward(leaf(&[512, 512], rng).matmul(leaf(&[n, 512, 4], rng)))
+        }),
+        ("shared_right_backward", 1000, |n, rng| {
+            backward(leaf(&[n, 1, 512], rng).matmul(leaf(&[1, 512, 512], rng)))
+        }),
+        ("getitem_strided", 64, |n, rng| {
+            let view = Array::randn([100 * n, 512], rng).slice_step(1, .., 2);
+            let rows = Array::randint(100 * n, n, rng);
+            Box::new(move || drop(view.getitem(&rows)))
+        }),
+        ("sum_expanded", 10_000, |n, rng| {
+            let view = Array::randn(n, rng).expand([n, n]);
+            Box::new(move || drop(view.sum_over(1)))
+        }),
+        ("varying_batches", 256, |n, rng| {
+            let (model, x) = (Mlp::new([784, 64, 10], rng), Tensor::randn([n, 784], rng));
+            let mut sgd = Sgd::new(model.parameters(), 0.01);
+            Box::new(move || {
+                for batch in (1..=32).map(|i| n * i / 32) {
+                    let labels = Array::from_elem(batch, 0);
+                    step(&model, &mut sgd, &(x.slice(0, ..batch) * 0.5), &labels);
+                }
+            })
+        }),
+    ];
+    for (name, size, prepare) in cases {
+        sweep(c, name, &[size, 10 * size], |n| n, prepare);
+    }
+}
+
+criterion_group!(benches, graphs_and_views, scaling);
 criterion_main!(benches);

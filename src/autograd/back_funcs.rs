@@ -5,7 +5,6 @@
 
 use std::any::Any;
 use std::marker::PhantomData;
-use std::sync::Arc;
 
 use super::{Role, Tensor};
 use crate::array::Array;
@@ -14,8 +13,9 @@ use crate::float::Float;
 /// A backward function: from `(grad_out, out, args)`, the gradient of one argument.
 pub type BackFn<T> = dyn Fn(&Array<T>, &Array<T>, &[&Array<T>]) -> Array<T> + Send + Sync;
 
-/// A backward function of `(total, grad_out)`, which adds the gradient to a total in place.
-pub type AddInto<G> = dyn Fn(&mut G, &G) + Send + Sync;
+/// A backward function of `(total, grad_out, args)`. It adds its gradient to the argument's total
+/// so far, which is `None` at first.
+type AddInto<T> = dyn Fn(&mut Option<Array<T>>, &Array<T>, &[Tensor<T>]) + Send + Sync;
 
 /// The backward function for each argument position of one op.
 ///
@@ -31,8 +31,10 @@ pub type AddInto<G> = dyn Fn(&mut G, &G) + Send + Sync;
 #[doc(alias = "BACK_FUNCS", alias = "BackwardFuncLookup")]
 pub struct BackFuncs<T = f32, Args = ()> {
     by_position: Vec<Option<Box<BackFn<T>>>>,
-    /// See [`for_part`](Self::for_part).
-    pub(super) add_into: Option<Arc<AddInto<Array<T>>>>,
+    /// See [`adding_into`](Self::adding_into).
+    pub(super) add_into: Option<(usize, Box<AddInto<T>>)>,
+    /// If not, the functions are given an empty list of arguments.
+    pub(crate) reads_args: bool,
     pub(super) differentiable: bool,
     pub(super) role: Role,
     /// See [`marked`](Self::marked).
@@ -46,6 +48,7 @@ impl<T, Args> BackFuncs<T, Args> {
         Self {
             by_position: Vec::new(),
             add_into: None,
+            reads_args: true,
             differentiable: true,
             role: Role::Ordinary,
             mark: None,
@@ -77,6 +80,16 @@ impl<T, Args> BackFuncs<T, Args> {
         self.by_position.get(position)?.as_deref()
     }
 
+    /// Gives the argument at `position` a second backward function, which adds the same gradient
+    /// straight into the total. That spares an array, and a port can do without it.
+    pub(crate) fn adding_into(
+        self,
+        position: usize,
+        add: impl Fn(&mut Option<Array<T>>, &Array<T>, &[Tensor<T>]) + Send + Sync + 'static,
+    ) -> Self {
+        Self { add_into: Some((position, Box::new(add))), ..self }
+    }
+
     /// Tells observers what the op is for. The engine itself takes no notice.
     pub(crate) fn with_role(self, role: Role) -> Self {
         Self { role, ..self }
@@ -89,8 +102,9 @@ impl<T, Args> BackFuncs<T, Args> {
     }
 
     pub(super) fn for_any_args(self) -> BackFuncs<T> {
-        let Self { by_position, add_into, differentiable, role, mark, .. } = self;
-        BackFuncs { by_position, add_into, differentiable, role, mark, covers: PhantomData }
+        let Self { by_position, add_into, reads_args, differentiable, role, mark, .. } = self;
+        let covers = PhantomData;
+        BackFuncs { by_position, add_into, reads_args, differentiable, role, mark, covers }
     }
 }
 
@@ -108,19 +122,20 @@ impl<T> BackFuncs<T, [&Tensor<T>; 1]> {
     /// `grad_out` to that part of a total; the whole gradient is that, added to zeros.
     /// A port can start from those zeros every time, and use [`unary`](Self::unary).
     pub(crate) fn for_part(
-        add_into: impl Fn(&mut Array<T>, &Array<T>) + Send + Sync + 'static,
+        add_into: impl Fn(&mut Array<T>, &Array<T>) + Clone + Send + Sync + 'static,
     ) -> Self
     where
         T: Float,
     {
-        let add_into: Arc<AddInto<Array<T>>> = Arc::new(add_into);
-        let mut table = Self { add_into: Some(add_into.clone()), ..Self::new() };
-        table.add(0, move |grad_out, _, args| {
-            let mut grad = args[0].zeros_like();
-            add_into(&mut grad, grad_out);
+        let add_to_zeros = add_into.clone();
+        let whole = Self::unary(move |grad_out, _, x| {
+            let mut grad = x.zeros_like();
+            add_to_zeros(&mut grad, grad_out);
             grad
         });
-        table
+        whole.adding_into(0, move |total, grad_out, args| {
+            add_into(total.get_or_insert_with(|| args[0].array().zeros_like()), grad_out);
+        })
     }
 }
 

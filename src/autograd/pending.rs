@@ -1,6 +1,5 @@
 //! The gradients that are on their way: for each tensor, the sum of what has arrived so far.
 
-use super::back_funcs::AddInto;
 use super::observe::is_observed;
 use super::{Event, Tensor, notify};
 use crate::array::Array;
@@ -9,11 +8,11 @@ use crate::float::Float;
 
 /// The gradient so far of each tensor that a backward pass has reached but not yet passed.
 /// It tells observers of all that it is given, so any loop that is built on it can be traced.
-pub struct Pending<G>(AddressMap<G>);
+pub struct Pending<G>(AddressMap<Option<G>>);
 
 impl<G> Pending<G> {
     pub fn new<T>(end_node: &Tensor<T>, end_grad: G) -> Self {
-        Self(AddressMap::from_iter([(end_node.id(), end_grad)]))
+        Self(AddressMap::from_iter([(end_node.id(), Some(end_grad))]))
     }
 
     /// Takes out the gradient of `tensor`, to which nothing more may then be added.
@@ -22,8 +21,8 @@ impl<G> Pending<G> {
     where
         G: Gradient<T>,
     {
-        let grad =
-            self.0.remove(&tensor.id()).expect("backward: a user of this tensor must come first");
+        let grad = self.0.remove(&tensor.id()).flatten();
+        let grad = grad.expect("backward: a user of this tensor must come first");
         grad.tell(|grad_out| Event::Backward { tensor: tensor.clone(), grad_out });
         grad
     }
@@ -35,20 +34,18 @@ impl<G> Pending<G> {
     where
         G: Gradient<T>,
     {
+        let total = self.0.entry(parent.id()).or_default();
         let mut grad = match share {
             Share::Whole(grad) => grad,
-            Share::Part(add_into, grad_out) => {
-                let total = self.0.entry(parent.id()).or_insert_with(|| grad_out.zeros_for(parent));
-                return add_into(total, grad_out);
-            }
+            Share::InPlace(add_into) => return add_into(total),
         };
         grad.tell(|grad| Event::ToParent { position, parent: parent.clone(), grad });
         // A tensor that was used twice affects the end by two paths, and the effects add.
-        if let Some(earlier) = self.0.remove(&parent.id()) {
+        if let Some(earlier) = total.take() {
             grad = earlier + grad;
             grad.tell(|total| Event::PathsMeet { parent: parent.clone(), total });
         }
-        self.0.insert(parent.id(), grad);
+        *total = Some(grad);
     }
 }
 
@@ -56,18 +53,19 @@ impl<G> Pending<G> {
 pub enum Share<'a, G> {
     /// A gradient of the tensor's whole shape.
     Whole(G),
-    /// From an op that used only a part of it, a function that adds to that part, and the op's
-    /// `grad_out`. A loop over n rows would otherwise make n whole arrays, nearly all zeros.
-    /// This saves work and changes no result, so a port can always use `Whole`.
-    Part(&'a AddInto<G>, &'a G),
+    /// A function that adds it to the total so far, if there is one. A loop over n rows would
+    /// otherwise make n whole arrays, nearly all zeros. This saves work and changes nothing but
+    /// the rounding, so a port can always use `Whole`.
+    InPlace(AddShare<'a, G>),
 }
+
+type AddShare<'a, G> = Box<dyn FnOnce(&mut Option<G>) + 'a>;
 
 /// What a backward pass asks of a gradient: an array or, for [`grad`](crate::grad), a tensor.
 pub trait Gradient<T: Float>: std::ops::Add<Output = Self> + Sized {
     /// One link of the chain rule: from this, the gradient of `tensor`, the share of the argument
     /// at `position` in its recipe.
     fn back_through<'a>(&'a self, tensor: &'a Tensor<T>, position: usize) -> Share<'a, Self>;
-    fn zeros_for(&self, tensor: &Tensor<T>) -> Self;
     /// Tells observers of an event that has this gradient in it.
     fn tell(&self, event: impl FnOnce(Array<T>) -> Event<T>);
 }
@@ -78,13 +76,11 @@ impl<T: Float> Gradient<T> for Array<T> {
         let recipe = tensor.recipe().expect("a tensor with a parent has a recipe");
         match &recipe.back_funcs().add_into {
             // An observer wants to see each gradient whole.
-            Some(add_into) if !is_observed() => Share::Part(&**add_into, self),
+            Some((at, add_into)) if *at == position && !is_observed() => {
+                Share::InPlace(Box::new(|total| add_into(total, self, recipe.args())))
+            }
             _ => Share::Whole(recipe.grad_of(position, self, tensor.array())),
         }
-    }
-
-    fn zeros_for(&self, tensor: &Tensor<T>) -> Self {
-        tensor.array().zeros_like()
     }
 
     fn tell(&self, event: impl FnOnce(Array<T>) -> Event<T>) {

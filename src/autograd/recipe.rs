@@ -86,9 +86,13 @@ impl<T: Float> Recipe<T> {
         let Some(back) = self.back_funcs.get(position) else {
             panic!("backward: {self} has no backward function for argument {position}")
         };
-        let args: Vec<&Array<T>> = self.args.iter().map(Tensor::array).collect();
-        let grad = back(grad_out, out, &args);
-        let (got, want) = (grad.shape(), args[position].shape());
+        // The last case would do for all. The others spare it the making of a list.
+        let grad = match &self.args[..] {
+            _ if !self.back_funcs.reads_args => back(grad_out, out, &[]),
+            [x, y] => back(grad_out, out, &[x.array(), y.array()]),
+            args => back(grad_out, out, &Vec::from_iter(args.iter().map(Tensor::array))),
+        };
+        let (got, want) = (grad.shape(), self.args[position].shape());
         assert!(
             got == want,
             "backward: {self} gave argument {position} a gradient of shape {got:?}, not {want:?}; \

@@ -84,15 +84,14 @@ pub fn where_<T: Element>(
     shape: &[usize],
 ) -> Option<Array<T>> {
     on()?;
-    let out = kernel::fill(shape.iter().product(), &|mut start, mut piece| {
-        let (mut x, mut y) = (Reader::new(x, shape), Reader::new(y, shape));
-        let mut mask = Reader::new(mask, shape);
+    let out = kernel::fill(shape.iter().product(), &|start, mut piece| {
+        let (mut x, mut y) = (Reader::new(x, shape, start), Reader::new(y, shape, start));
+        let mut mask = Reader::new(mask, shape, start);
         while !piece.is_empty() {
-            let len = x.limit(start).min(y.limit(start)).min(mask.limit(start)).min(piece.len());
-            let (x, mask, y) = (x.read(start, len), mask.read(start, len), y.read(start, len));
+            let len = x.limit().min(y.limit()).min(mask.limit()).min(piece.len());
+            let (x, mask, y) = (x.read(len), mask.read(len), y.read(len));
             let choose = |i: usize, _| std::hint::select_unpredictable(mask[i], x[i], y[i]);
             set_each(take(&mut piece, len), choose);
-            start += len;
         }
     });
     Some(Array::from_buffer(out, shape))
@@ -138,15 +137,14 @@ fn update_blocks<T: Element, U: Element>(a: &mut Array<T>, b: &Array<U>, work: &
 fn feed<T: Element, V>(
     a: &Array<T>,
     shape: &[usize],
-    mut start: usize,
+    start: usize,
     mut piece: &mut [V],
     work: &Loop1<T, V>,
 ) {
-    let mut a = Reader::new(a, shape);
+    let mut a = Reader::new(a, shape, start);
     while !piece.is_empty() {
-        let len = a.limit(start).min(piece.len());
-        work(a.read(start, len), take(&mut piece, len));
-        start += len;
+        let len = a.limit().min(piece.len());
+        work(a.read(len), take(&mut piece, len));
     }
 }
 
@@ -157,12 +155,11 @@ fn zip_blocks<T: Element, U: Element, V: Element>(
     shape: &[usize],
     work: &Loop2<T, U, V>,
 ) -> Array<V> {
-    let out = kernel::fill(shape.iter().product(), &|mut start, mut piece| {
-        let (mut a, mut b) = (Reader::new(a, shape), Reader::new(b, shape));
+    let out = kernel::fill(shape.iter().product(), &|start, mut piece| {
+        let (mut a, mut b) = (Reader::new(a, shape, start), Reader::new(b, shape, start));
         while !piece.is_empty() {
-            let len = a.limit(start).min(b.limit(start)).min(piece.len());
-            work(a.read(start, len), b.read(start, len), take(&mut piece, len));
-            start += len;
+            let len = a.limit().min(b.limit()).min(piece.len());
+            work(a.read(len), b.read(len), take(&mut piece, len));
         }
     });
     Array::from_buffer(out, shape)

@@ -5,6 +5,7 @@ use crate::array::{Array, Layout};
 use crate::float::Float;
 use crate::kernel::matmul::{Matrix, Onto, tuned};
 use crate::kernel::{self, Buffer};
+use crate::ops::stretched_axes;
 
 /// `a` and `b` have the same batch axes.
 pub fn matmul<T: Float>(a: &Array<T>, b: &Array<T>, shape: &[usize]) -> Option<Array<T>> {
@@ -22,6 +23,36 @@ pub fn linear<T: Float>(
     on()?;
     let ((a, b, shape), bias) = (x.lined_up_with(&weight.t()), bias.map(Array::contiguous));
     product(&a, &b, bias.as_ref().map_or(Onto::Zero, |row| Onto::Row(row.values())), &shape)
+}
+
+/// `total += a·b` for matrices, with no array for the product.
+pub fn add_product<T: Float>(total: &mut Array<T>, a: &Array<T>, b: &Array<T>) -> Option<()> {
+    on()?;
+    let multiply = tuned().filter(|_| !a.is_empty() && !b.is_empty())?;
+    let [a, b] = [a, b].map(|x| matrix_at(x, x.layout.offset));
+    multiply(a, b, Onto::Output, total.as_mut_slice());
+    Some(())
+}
+
+/// Σᵢ aᵢ·bᵢ is one product: of the aᵢ side by side, and the bᵢ one above another. That may copy
+/// the operands, so it is declined if the separate products are smaller than they are.
+pub fn summed_product<T: Float>(a: &Array<T>, b: &Array<T>, shape: &[usize]) -> Option<Array<T>> {
+    on().filter(|()| a.ndim().max(b.ndim()) > 2)?;
+    let wide = a.lined_up_with(b).2;
+    let (batch, mut summed) = (wide.len() - 2, stretched_axes(&wide, shape));
+    summed.retain(|&axis| wide[axis] != 1);
+    if summed.is_empty() || wide.iter().product::<usize>() <= a.len() + b.len() {
+        return None;
+    }
+    let kept = Vec::from_iter((0..batch).filter(|axis| !summed.contains(axis)));
+    // As `[kept…, summed × inner, outer]`, from `[batch…, inner, outer]`.
+    let stacked = |x: &Array<T>| {
+        let mut sizes = [&vec![1; wide.len() - x.ndim()], x.shape()].concat();
+        summed.iter().for_each(|&axis| sizes[axis] = wide[axis]);
+        let order = [&kept[..], &summed, &[batch, batch + 1]].concat();
+        x.expand_to(&sizes).permute_to(&order).flatten(kept.len(), batch)
+    };
+    Some(stacked(&a.t()).t().matmul(&stacked(b)).reshape_to(shape))
 }
 
 fn product<T: Float>(

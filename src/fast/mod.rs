@@ -6,6 +6,8 @@
 //! This folder turns arrays into slices and tasks, and `kernel` has the loops over those.
 
 mod conv;
+#[cfg(test)]
+mod costs;
 mod elementwise;
 mod matmul;
 mod moving;
@@ -22,7 +24,7 @@ use std::any::Any;
 
 pub use conv::{conv2d, conv2d_back0, conv2d_back1};
 pub use elementwise::{erf, exp, map, map_in_place, sigmoid, tanh, where_, zip, zip_in_place};
-pub use matmul::{linear, matmul};
+pub use matmul::{add_product, linear, matmul, summed_product};
 pub use moving::{concat, copy, filled, pick, zip_part};
 pub use optim::{adam_step, sgd_step};
 pub use pool::{max_pool2d, max_pool2d_back};

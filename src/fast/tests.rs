@@ -160,6 +160,17 @@ fn reductions() {
 }
 
 #[test]
+fn reductions_of_expanded_views() {
+    for_shapes(0, |shape, rng| {
+        let axes = Vec::from_iter((0..shape.len()).filter(|_| rng.below(2) == 0));
+        let repeated = broadcastable(shape, rng).map(|x| (4.0 * x).round()).expand(shape);
+        assert_twins((shape, repeated.strides(), &axes), 0.0, &|| {
+            vec![repeated.sum_over(&axes), repeated.min_over(&axes)]
+        });
+    });
+}
+
+#[test]
 fn picking_slicing_and_joining() {
     for_shapes(1, |shape, rng| {
         let (x, y, axis) = (view(shape, rng), view(shape, rng), rng.below(shape.len()));
@@ -204,6 +215,36 @@ fn matmul_and_linear() {
             let layer = and_grads(&[&a, &weight, &bias], &|x| linear(&x[0], &x[1], Some(&x[2])));
             [vec![a.matmul(&b), a.matmul(&vector), vector.matmul(&b)], layer].concat()
         });
+    }
+}
+
+#[test]
+fn a_weight_used_many_times() {
+    let rng = &mut Rng::new(0);
+    for [m, k, n] in [[1, 5, 1], [1, 1, 7], [0, 3, 2], [3, 1, 1], [32, 128, 130], [300, 70, 99]] {
+        let (x, weight) = (view(&[3, m, k], rng), view(&[n, k], rng));
+        assert_twins((m, k, n), 1e-5, &|| {
+            and_grads(&[&x, &weight], &|x| {
+                let steps = (0..3).map(|step| linear(&x[0].select(0, step), &x[1], None));
+                x[1].sum() + Tensor::stack(steps, 0) + x[1].sum()
+            })
+        });
+    }
+}
+
+#[test]
+fn a_matrix_shared_by_a_batch() {
+    let rng = &mut Rng::new(0);
+    let batches: [&[usize]; 8] =
+        [&[], &[1], &[4], &[3, 1], &[1, 4], &[3, 4], &[2, 1, 4], &[1, 1, 1]];
+    for (left, right) in batches.into_iter().flat_map(|left| batches.map(|right| (left, right))) {
+        for [m, k, n] in [[17, 19, 2], [1, 19, 17], [0, 3, 2], [2, 3, 0]] {
+            let (a, b) =
+                (view(&[left, &[m, k]].concat(), rng), view(&[right, &[k, n]].concat(), rng));
+            assert_twins((a.shape(), b.shape()), 1e-5, &|| {
+                and_grads(&[&a, &b], &|x| x[0].matmul(&x[1]))
+            });
+        }
     }
 }
 

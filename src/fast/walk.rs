@@ -13,7 +13,7 @@ pub struct Walk {
     /// The merged axes before the last, innermost first.
     outer: SmallVec<Axis>,
     pub inner: Axis,
-    offset: usize,
+    pub offset: usize,
 }
 
 #[derive(Clone, Copy, Default)]

@@ -150,10 +150,6 @@ impl<T: Float> Gradient<T> for Recorded<'_, T> {
         Share::Whole(Self { grad, ..*self })
     }
 
-    fn zeros_for(&self, tensor: &Tensor<T>) -> Self {
-        Self { grad: Some(tensor.zeros_like()), ..*self }
-    }
-
     fn tell(&self, event: impl FnOnce(Array<T>) -> Event<T>) {
         if let Some(grad) = &self.grad {
             grad.array().tell(event);

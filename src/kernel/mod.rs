@@ -18,6 +18,8 @@ mod transpose;
 mod window;
 
 pub use address_map::{AddressMap, AddressSet};
+#[cfg(test)]
+pub use buffer::ASKED_FOR;
 pub use buffer::Buffer;
 pub use fold::{fold, fold_row};
 pub use loops::{fill, fill_rows, for_each, modify, move_rows, update, vectorized};

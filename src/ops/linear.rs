@@ -18,8 +18,21 @@ pub fn linear<T: Float>(x: &Tensor<T>, weight: &Tensor<T>, bias: Option<&Tensor<
     back.add(0, |grad_out, _, args| grad_out.matmul(args[1]));
     back.add(1, |grad_out, _, args| as_rows(grad_out).t().matmul(&as_rows(args[0])));
     back.add(2, |grad_out, _, args| unbroadcast(grad_out, args[2].shape()));
-    let back = back.marked(());
+    let back = back.adding_into(1, add_weight_grad).marked(());
     wrap_forward_fn("linear", Vec::from_iter([x, weight].into_iter().chain(bias)), &[], out, back)
+}
+
+/// A recurrent network uses one weight at every step, and each use adds to its gradient.
+fn add_weight_grad<T: Float>(
+    total: &mut Option<Array<T>>,
+    grad_out: &Array<T>,
+    args: &[Tensor<T>],
+) {
+    let (a, b) = (as_rows(grad_out).t(), as_rows(args[0].array()));
+    let Some(total) = total else { return *total = Some(a.matmul(&b)) };
+    if fast::add_product(total, &a, &b).is_none() {
+        *total += a.matmul(&b);
+    }
 }
 
 #[track_caller]

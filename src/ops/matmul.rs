@@ -1,6 +1,7 @@
 //! The matrix product.
 
 use super::common::*;
+use crate::fast;
 
 impl<T: Float> Tensor<T> {
     /// The matrix product, for vectors, matrices and broadcast batches; see [`Array::matmul`].
@@ -22,7 +23,7 @@ fn matmul_back0<T: Float>(
     y: &Array<T>,
 ) -> Array<T> {
     let [grad_out, x_matrix, y] = as_matrices(grad_out, x, y);
-    unbroadcast(&grad_out.matmul(&y.t()), x_matrix.shape()).reshape(x.shape())
+    summed_product(&grad_out, &y.t(), x_matrix.shape()).reshape(x.shape())
 }
 
 /// Likewise y[p, j] reaches all of column j, and its gradient is xᵀ · grad_out.
@@ -33,7 +34,15 @@ fn matmul_back1<T: Float>(
     y: &Array<T>,
 ) -> Array<T> {
     let [grad_out, x, y_matrix] = as_matrices(grad_out, x, y);
-    unbroadcast(&x.t().matmul(&grad_out), y_matrix.shape()).reshape(y.shape())
+    summed_product(&x.t(), &grad_out, y_matrix.shape()).reshape(y.shape())
+}
+
+/// a · b, summed over the items of a batch that all used one matrix of `shape`.
+fn summed_product<T: Float>(a: &Array<T>, b: &Array<T>, shape: &[usize]) -> Array<T> {
+    if let Some(out) = fast::summed_product(a, b, shape) {
+        return out;
+    }
+    unbroadcast(&a.matmul(b), shape)
 }
 
 /// Gives a vector, and `grad_out`, the axis of size 1 that the forward pass supplied and removed.

@@ -105,6 +105,33 @@ fn trained_weights_do_not_depend_on_the_threads() {
     }
 }
 
+/// A hash of the gradients of a weight that is used at each step, and of one that a batch shares.
+fn shared_weight_grads() -> u64 {
+    let rng = &mut Rng::new(0);
+    let [steps, batch] = [(); 2].map(|()| Tensor::randn([129, 129], rng).requires_grad());
+    let mut h = Tensor::randn([35, 129], rng);
+    for _ in 0..3 {
+        h = ndgrad::nn::linear(&h, &steps, None).tanh();
+    }
+    let out = batch.matmul(h.unsqueeze(-1) * Tensor::randn(9, rng)).tanh();
+    out.expand([5, 35, 129, 9]).sum_over([0, 1]).tanh().sum().backward();
+    let mut hasher = DefaultHasher::new();
+    grad(&steps).iter().chain(&grad(&batch)).for_each(|value| hasher.write_u32(value.to_bits()));
+    hasher.finish()
+}
+
+#[test]
+fn shared_weights_do_not_depend_on_the_threads() {
+    if runs_as_child(|| shared_weight_grads().to_string()) {
+        return;
+    }
+    for threads in ["1", "2", "5"] {
+        let variables = [("NDGRAD_THREADS", threads)];
+        let (answer, _) = ask_child("shared_weights_do_not_depend_on_the_threads", &variables);
+        assert_eq!(answer, shared_weight_grads().to_string());
+    }
+}
+
 #[test]
 fn a_bad_setting_is_reported_once_and_ignored() {
     let square = || Array::ones([200, 200]);

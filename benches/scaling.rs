@@ -73,6 +73,16 @@ fn scaling(c: &mut Criterion) {
     );
     sweep(
         c,
+        "attention_length",
+        &[4096, 40_960],
+        |n| n * n,
+        |n, rng| {
+            let [q, k, v] = [(); 3].map(|()| Tensor::randn([n, 32], rng).requires_grad());
+            move || attention(&q, &k, &v, true).sum().backward()
+        },
+    );
+    sweep(
+        c,
         "scalar_chain",
         &[1000, 10_000, 100_000],
         |n| n,

@@ -60,14 +60,10 @@ impl<T: Float> Array<T> {
 
     /// A smooth `relu`, in the form that GPT-2 uses: PyTorch's `gelu(approximate="tanh")`.
     pub fn gelu(&self) -> Self {
-        self.gelu_and_tanh().0
-    }
-
-    /// GELU is x·½(1 + tanh u), where u = √(2/π)·(x + 0.044715x³). Returns that, and tanh u.
-    pub(crate) fn gelu_and_tanh(&self) -> (Self, Self) {
-        let [linear, cubic] = GELU_CUBIC.map(T::from_f64);
-        let tanh = self.map(move |x| x * (linear + cubic * x * x)).tanh();
-        (self.zip(&tanh, |x, tanh| x * T::from_f64(0.5) * (T::ONE + tanh)), tanh)
+        if let Some(out) = fast::gelu(self) {
+            return out;
+        }
+        self.zip(&self.map(gelu_cubic).tanh(), gelu_of)
     }
 
     /// Each element to the power of a constant.
@@ -114,6 +110,25 @@ impl<T: Element> Array<T> {
 
 /// The coefficients of x and of x³ inside GELU's tanh.
 pub const GELU_CUBIC: [f64; 2] = [ROOT_2_OVER_PI, ROOT_2_OVER_PI * 0.044715];
+
+/// u = √(2/π)·(x + 0.044715x³).
+#[inline(always)]
+pub fn gelu_cubic<T: Float>(x: T) -> T {
+    x * (T::from_f64(GELU_CUBIC[0]) + T::from_f64(GELU_CUBIC[1]) * x * x)
+}
+
+/// GELU is ½x(1 + t), where t = tanh u.
+#[inline(always)]
+pub fn gelu_of<T: Float>(x: T, t: T) -> T {
+    x * T::from_f64(0.5) * (T::ONE + t)
+}
+
+/// Its slope is ½(1 + t) + ½x(1 − t²)·u′.
+#[inline(always)]
+pub fn gelu_slope<T: Float>(x: T, t: T) -> T {
+    let cubic_slope = T::from_f64(GELU_CUBIC[0]) + T::from_f64(3.0 * GELU_CUBIC[1]) * x * x;
+    T::from_f64(0.5) * (T::ONE + t + x * (T::ONE - t * t) * cubic_slope)
+}
 const ROOT_2_OVER_PI: f64 = std::f64::consts::FRAC_2_SQRT_PI * std::f64::consts::FRAC_1_SQRT_2;
 
 /// NaN is the one value that is not ordered against itself.

@@ -44,8 +44,8 @@ pub use args::{Axes, Index, Indices, Int, Ints, Keepdim, Operand, Span, keepdim}
 pub(crate) use args::{Reduction, Sealed, resolve_axis, resolve_permutation};
 pub(crate) use index::Picks;
 pub(crate) use layout::Layout;
-pub(crate) use math::{GELU_CUBIC, larger};
-pub(crate) use shape::{Dims, around, broadcast_shapes, broadcasts_to, checked_len};
+pub(crate) use math::{GELU_CUBIC, gelu_cubic, gelu_of, gelu_slope, larger};
+pub(crate) use shape::{Dims, around, broadcast_shapes, broadcasts_to, checked_len, common_shape};
 pub(crate) use window::{Window, pair};
 
 use crate::element::Element;

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::reader::Reader;
 use super::{on, only_f32, set_each};
-use crate::array::Array;
+use crate::array::{Array, gelu_cubic, gelu_of, gelu_slope};
 use crate::element::Element;
 use crate::kernel::{self, math, vectorized};
 
@@ -115,6 +115,34 @@ pub fn erf<T: Element>(x: &Array<T>) -> Option<Array<T>> {
 
 pub fn sigmoid<T: Element>(x: &Array<T>) -> Option<Array<T>> {
     only_f32([x], |[x]| map_blocks(x, &math::sigmoid_into))
+}
+
+pub fn gelu<T: Element>(x: &Array<T>) -> Option<Array<T>> {
+    only_f32([x], |[x]| map_blocks(x, &|x, out| with_gelu_tanh(x, x, out, |_, x, t| gelu_of(x, t))))
+}
+
+pub fn gelu_back<T: Element>(grad_out: &Array<T>, x: &Array<T>) -> Option<Array<T>> {
+    only_f32([grad_out, x], |[g, x]| {
+        let back = |g, x, t| g * gelu_slope(x, t);
+        zip_blocks(g, x, x.shape(), &|g, x, out| with_gelu_tanh(g, x, out, back))
+    })
+}
+
+/// `out[i] = f(g[i], x[i], tanh u(x[i]))`, in runs that stay in the level-1 cache.
+fn with_gelu_tanh(g: &[f32], x: &[f32], out: &mut [f32], f: impl Fn(f32, f32, f32) -> f32) {
+    const RUN: usize = 512;
+    let mut cubic = [0.0; RUN];
+    vectorized(
+        #[inline(always)]
+        || {
+            for ((g, x), out) in g.chunks(RUN).zip(x.chunks(RUN)).zip(out.chunks_mut(RUN)) {
+                let (g, x, cubic) = (&g[..out.len()], &x[..out.len()], &mut cubic[..out.len()]);
+                set_each(cubic, |i, _| gelu_cubic(x[i]));
+                math::tanh_into(cubic, out);
+                set_each(out, |i, t| f(g[i], x[i], t));
+            }
+        },
+    );
 }
 
 /// A loop from one or two blocks of inputs to the same block of the output.

@@ -5,6 +5,7 @@
 //! element types and always with `NDGRAD_KERNELS=off`; the plain code then does the work itself.
 //! This folder turns arrays into slices and tasks, and `kernel` has the loops over those.
 
+mod attention;
 mod conv;
 #[cfg(test)]
 mod costs;
@@ -22,13 +23,17 @@ mod walk;
 
 use std::any::Any;
 
+pub use attention::{attention, attention_back};
 pub use conv::{conv2d, conv2d_back0, conv2d_back1};
-pub use elementwise::{erf, exp, map, map_in_place, sigmoid, tanh, where_, zip, zip_in_place};
+pub use elementwise::{
+    erf, exp, gelu, gelu_back, map, map_in_place, sigmoid, tanh, where_, zip, zip_in_place,
+};
 pub use matmul::{add_product, linear, matmul, summed_product};
 pub use moving::{concat, copy, filled, pick, zip_part};
 pub use optim::{adam_step, sgd_step};
 pub use pool::{max_pool2d, max_pool2d_back};
 pub use reduce::reduce;
+pub use rows::{cross_entropy, cross_entropy_back, layer_norm, layer_norm_back};
 pub use rows::{log_softmax, softmax, softmax_back, standardize, standardize_back};
 
 /// Stand-ins for `Vec`, `HashMap` and `HashSet`, which spare the allocator and the hasher.
@@ -51,10 +56,18 @@ fn only_f32<T: 'static, const N: usize>(
     arrays: [&Array<T>; N],
     work: impl FnOnce([&Array; N]) -> Array,
 ) -> Option<Array<T>> {
+    only_f32_many(arrays, |arrays| [work(arrays)]).map(|[out]| out)
+}
+
+/// [`only_f32`] for work with several results.
+fn only_f32_many<T: 'static, const N: usize, const M: usize>(
+    arrays: [&Array<T>; N],
+    work: impl FnOnce([&Array; N]) -> [Array; M],
+) -> Option<[Array<T>; M]> {
     on()?;
     (arrays[0] as &dyn Any).downcast_ref::<Array>()?;
     let mut out = Some(work(arrays.map(|array| (array as &dyn Any).downcast_ref().unwrap())));
-    (&mut out as &mut dyn Any).downcast_mut::<Option<Array<T>>>()?.take()
+    (&mut out as &mut dyn Any).downcast_mut::<Option<[Array<T>; M]>>()?.take()
 }
 
 /// `out[i] = value(i, out[i])`.

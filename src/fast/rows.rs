@@ -1,12 +1,12 @@
-//! Softmax and standardize, one row at a time, so that a row stays in the cache through all the
-//! passes over it. Made of whole-array ops, each pass would be a trip through memory.
+//! Softmax, cross entropy and the norms, one row at a time, so that a row stays in the cache through
+//! all the passes over it. Made of whole-array ops, each pass would be a trip through memory.
 
 use std::ops::Add;
 
-use super::{only_f32, set_each};
+use super::{only_f32, only_f32_many, set_each};
 use crate::array::{Array, larger};
 use crate::element::Element;
-use crate::kernel::{self, fold_row, math};
+use crate::kernel::{self, Buffer, fold_row, math, vectorized};
 
 pub fn softmax<T: Element>(x: &Array<T>, axis: usize) -> Option<Array<T>> {
     only_f32([x], |x| {
@@ -63,8 +63,7 @@ pub fn standardize<T: Element>(x: &Array<T>, eps: f64) -> Option<Array<T>> {
             x.ndim() - 1,
             #[inline(always)]
             |[x], out| {
-                let (mean, scale) = mean_and_scale(x, eps, out);
-                set_each(out, |i, _| (x[i] - mean) * scale);
+                standardize_row(x, eps, out);
             },
         )
     })
@@ -82,12 +81,115 @@ pub fn standardize_back<T: Element>(
             x.ndim() - 1,
             #[inline(always)]
             |[g, y, x], grad| {
-                let (_, scale) = mean_and_scale(x, eps, grad);
+                let scale = standardize_row(x, eps, grad);
                 set_each(grad, |i, _| g[i] * y[i]);
                 let (mean_g, mean_gy) = (mean(g), mean(grad));
                 set_each(grad, |i, _| scale * (g[i] - mean_g - y[i] * mean_gy));
             },
         )
+    })
+}
+
+/// From `[x, weight, bias]`.
+pub fn layer_norm<T: Element>(args: [&Array<T>; 3], eps: f64) -> Option<Array<T>> {
+    only_f32(args, |[x, weight, bias]| {
+        let (weight, bias) = (weight.contiguous(), bias.contiguous());
+        let (weight, bias) = (weight.values(), bias.values());
+        zip_rows(
+            [x],
+            x.ndim() - 1,
+            #[inline(always)]
+            |[x], out| {
+                standardize_row(x, eps, out);
+                let (weight, bias) = (&weight[..out.len()], &bias[..out.len()]);
+                set_each(out, |i, y| y * weight[i] + bias[i]);
+            },
+        )
+    })
+}
+
+/// From `[grad_out, x, weight]`, the gradients of `x`, the weight and the bias.
+pub fn layer_norm_back<T: Element>(args: [&Array<T>; 3], eps: f64) -> Option<[Array<T>; 3]> {
+    let width = Some(args[2].len()).filter(|_| !args[1].is_empty())?;
+    only_f32_many(args, |args| {
+        // Each group of rows has its own totals for the weight and the bias.
+        let ([g, x, weight], group) = (args.map(Array::contiguous), 64 * width);
+        let mut totals = Array::zeros([x.len().div_ceil(group), 2, width]);
+        let (mut grad, w) = (Buffer::stale(x.len()), weight.values());
+        let given = g.values().chunks(group).zip(x.values().chunks(group));
+        let made = grad.chunks_mut(group).zip(totals.as_mut_slice().chunks_mut(2 * width));
+        kernel::for_each(2 * x.len(), given.zip(made), |((g, x), (grad, totals))| {
+            let ((dw, db), y) = (totals.split_at_mut(width), &mut vec![0.0; width][..]);
+            let rows = g.chunks(width).zip(x.chunks(width)).zip(grad.chunks_mut(width));
+            vectorized(
+                #[inline(always)]
+                || {
+                    for ((g, x), grad) in rows {
+                        let scale = standardize_row(x, eps, y);
+                        let [g, y, w] = [&g[..width], &y[..width], &w[..width]];
+                        let grad = &mut grad[..width];
+                        set_each(&mut dw[..width], |i, total| total + g[i] * y[i]);
+                        set_each(&mut db[..width], |i, total| total + g[i]);
+                        set_each(grad, |i, _| g[i] * w[i] * y[i]);
+                        let mean_gy = mean(grad);
+                        set_each(grad, |i, _| g[i] * w[i]);
+                        let mean_g = mean(grad);
+                        set_each(grad, |i, g| scale * (g - mean_g - y[i] * mean_gy));
+                    }
+                },
+            );
+        });
+        let totals = totals.sum_over(0);
+        [Array::from_buffer(grad, x.shape()), totals.select(0, 0), totals.select(0, 1)]
+    })
+}
+
+pub fn cross_entropy<T: Element>(logits: &Array<T>, labels: &Array<usize>) -> Option<Array<T>> {
+    let width = Some(logits.size(-1)).filter(|_| !logits.is_empty())?;
+    only_f32([logits], |[logits]| {
+        let (logits, labels) = (logits.contiguous(), labels.contiguous());
+        let (mut losses, group) = (Buffer::stale(labels.len()), (1usize << 14).div_ceil(width));
+        let given = logits.values().chunks(group * width).zip(labels.values().chunks(group));
+        kernel::for_each(
+            logits.len(),
+            given.zip(losses.chunks_mut(group)),
+            |((x, labels), out)| {
+                let mut powers = Buffer::stale(width);
+                vectorized(
+                    #[inline(always)]
+                    || {
+                        for ((row, &label), loss) in x.chunks(width).zip(labels).zip(out) {
+                            let (max, total) = shifted_exp(row, &mut powers);
+                            *loss = total.ln() - (row[label] - max);
+                        }
+                    },
+                );
+            },
+        );
+        Array::from_buffer(losses, &logits.shape()[..logits.ndim() - 1])
+    })
+}
+
+pub fn cross_entropy_back<T: Element>(
+    grad_out: &Array<T>,
+    logits: &Array<T>,
+    labels: &Array<usize>,
+) -> Option<Array<T>> {
+    only_f32([grad_out, logits], |args| {
+        let ([g, logits], labels) = (args.map(Array::contiguous), labels.contiguous());
+        let (g, x, labels, width) = (g.values(), logits.values(), labels.values(), logits.size(-1));
+        let grad = kernel::fill_rows(
+            [g.len(), width],
+            2 * width,
+            #[inline(always)]
+            |i, grad| {
+                let total = shifted_exp(&x[i * width..][..width], grad).1;
+                let (at_label, share) = ((grad[labels[i]] / total - 1.0) * g[i], g[i] / total);
+                set_each(grad, |_, e| e * share);
+                grad[labels[i]] = at_label;
+            },
+        );
+        Array::from_buffer(grad, logits.shape())
     })
 }
 
@@ -110,18 +212,22 @@ fn zip_rows<const N: usize>(
 
 /// Sets `out` to e^(x − max), and returns the maximum and the sum of `out`.
 #[inline(always)]
-fn shifted_exp(row: &[f32], out: &mut [f32]) -> (f32, f32) {
+pub fn shifted_exp(row: &[f32], out: &mut [f32]) -> (f32, f32) {
     let max = fold_row(row, larger);
     math::exp_into(row, max, out);
     (max, fold_row(out, f32::add))
 }
 
-/// The mean of `x`, and 1 / √(variance + eps). It overwrites `scratch`.
+/// Standardizes `x` into `out`, and returns 1 / √(variance + eps).
 #[inline(always)]
-fn mean_and_scale(x: &[f32], eps: f64, scratch: &mut [f32]) -> (f32, f32) {
-    let centre = mean(x);
-    set_each(scratch, |i, _| (x[i] - centre) * (x[i] - centre));
-    (centre, 1.0 / (mean(scratch) + eps as f32).sqrt())
+fn standardize_row(x: &[f32], eps: f64, out: &mut [f32]) -> f32 {
+    let (x, rough) = (&x[..out.len()], mean(x));
+    set_each(out, |i, _| x[i] - rough);
+    let error = mean(out);
+    set_each(out, |_, d| (d - error) * (d - error));
+    let scale = 1.0 / (mean(out) + eps as f32).sqrt();
+    set_each(out, |i, _| (x[i] - rough - error) * scale);
+    scale
 }
 
 #[inline(always)]

@@ -4,7 +4,7 @@
 use std::cell::Cell;
 use std::fmt::Debug;
 
-use crate::nn::{ConvOptions, conv_transpose2d, conv2d_with, linear, max_pool2d};
+use crate::nn::{ConvOptions, conv_transpose2d, conv2d_with, layer_norm, linear, max_pool2d};
 use crate::ops::standardize::standardize;
 use crate::prelude::*;
 
@@ -200,6 +200,64 @@ fn softmax_and_standardize() {
             ops.iter().flat_map(|op| and_grads(&[&x], op)).collect()
         });
     });
+}
+
+#[test]
+fn layer_norm_gelu_and_cross_entropy() {
+    for_shapes(1, |shape, rng| {
+        let (x, width) = (view(shape, rng), shape[shape.len() - 1]);
+        let labels = Array::randint(width, &shape[..shape.len() - 1], rng);
+        assert_twins((shape, x.strides()), 1e-5, &|| {
+            let loss = |x: &[Tensor]| cross_entropy(&x[0], &labels);
+            [and_grads(&[&x], &|x| x[0].gelu()), and_grads(&[&x], &loss)].concat()
+        });
+        // Rows of under three have a gradient that is all rounding error.
+        let x = Array::randn(Vec::from_iter(shape.iter().rev().map(|size| size + 2)), rng);
+        let x = x.permute(Vec::from_iter((0..shape.len()).rev()));
+        let (weight, bias) = (view(&[width + 2], rng), view(&[width + 2], rng));
+        assert_twins(shape, 1e-5, &|| {
+            and_grads(&[&x, &weight, &bias], &|x| layer_norm(&x[0], &x[1], &x[2], 1e-3) * &x[0])
+        });
+    });
+}
+
+#[test]
+fn a_constant_row_is_standardized_to_zero() {
+    for plain in [false, true] {
+        PLAIN.set(plain);
+        for (width, value) in [(100, 12345.678), (7, 0.1), (3001, -9.87e8)] {
+            let x = Tensor::from(Array::full([2, width], value));
+            let normed = layer_norm(&x, &Tensor::ones(width), &Tensor::zeros(width), 1e-5);
+            assert!(normed.array().iter().chain(standardize(&x, 1e-5).to_vec()).all(|y| y == 0.0));
+        }
+    }
+}
+
+#[test]
+fn attention_in_blocks() {
+    use crate::nn::{AttentionMask, attention_with};
+    let rng = &mut Rng::new(0);
+    let lengths = [[1, 300], [3, 5], [64, 64], [65, 129], [150, 20], [131, 131], [0, 4], [4, 0]];
+    for (case, [queries, keys]) in lengths.repeat(3).into_iter().enumerate() {
+        let (batch, [width, out]) = (&[2, 3][case % 3..], [(); 2].map(|()| 1 + rng.below(18)));
+        let shape = |batch: &[usize], rows, columns| [batch, &[rows, columns]].concat();
+        let q = view(&shape(batch, queries, width), rng);
+        // Keys or values that are all alike would leave some gradients as only rounding error.
+        let k = Array::randn(shape(&batch[batch.len() / 2..], width, keys), rng).t();
+        let v = Array::randn(shape(batch, keys, 2 * out), rng).slice_step(-1, .., 2);
+        let allowed = broadcastable(&shape(batch, queries, keys), rng).gt(-0.5);
+        let masks = [AttentionMask::new().causal(), AttentionMask::new().only(&allowed)];
+        assert_twins((q.shape(), k.shape(), allowed.shape()), 1e-5, &|| {
+            let all = |x: &[Tensor]| {
+                let [q, k, v] = x else { unreachable!() };
+                let [causal, only] = masks.each_ref().map(|mask| attention_with(q, k, v, mask));
+                let both = attention_with(q, k, v, &masks[1].clone().causal());
+                let [open, first] = [false, true].map(|causal| attention(q, k, v, causal));
+                Tensor::stack([causal, only, both, open, first], 0)
+            };
+            and_grads(&[&q, &k, &v], &all)
+        });
+    }
 }
 
 #[test]

@@ -11,6 +11,8 @@ use super::moving;
 use crate::array::{Array, GELU_CUBIC, Reduction, keepdim};
 use crate::autograd::{Recipe, Tensor};
 use crate::float::{Float, sign};
+use crate::ops::attention::{Visible, scale};
+use crate::ops::standardize::standardize;
 
 /// From `g`, the gradient of `out`, the gradient of the argument at `position` in its recipe.
 #[track_caller]
@@ -85,10 +87,14 @@ fn built_in<T: Float>(
         ("sum" | "mean" | "max" | "min" | "prod" | "logsumexp", _) => reduction(recipe, g, out),
         ("softmax", _) => out * (g - (g * out).sum_over(keepdim(*recipe.settings::<usize>()))),
         ("log_softmax", _) => g - out.exp() * g.sum_over(keepdim(*recipe.settings::<usize>())),
-        ("standardize", _) => {
-            let spread = (x.var_over(keepdim(-1), 0) + *recipe.settings::<f64>()).sqrt();
-            (g - g.mean_over(keepdim(-1)) - out * (g * out).mean_over(keepdim(-1))) / spread
+        ("standardize", _) => standardize_back(g, out, x, *recipe.settings()),
+        ("layer_norm", 0) => {
+            let eps = *recipe.settings();
+            standardize_back(&(g * other), &standardize(x, eps), x, eps)
         }
+        ("layer_norm", 1) => g * standardize(other, *recipe.settings()),
+        ("layer_norm", _) => g.clone(),
+        ("attention", _) => attention(g, args, recipe.settings(), position),
         ("cross_entropy", _) => {
             let one_hot = recipe.settings::<Array<usize>>().eq(Array::from(0..x.size(-1)));
             (x.softmax(-1) - one_hot.cast::<T>()) * g.unsqueeze(-1)
@@ -110,6 +116,33 @@ fn unbroadcast<T: Float>(g: Tensor<T>, shape: &[usize]) -> Tensor<T> {
         return g;
     }
     g.sum_over(crate::ops::stretched_axes(g.shape(), shape)).reshape(shape)
+}
+
+#[track_caller]
+fn standardize_back<T: Float>(g: &Tensor<T>, y: &Tensor<T>, x: &Tensor<T>, eps: f64) -> Tensor<T> {
+    let spread = ((x - x.mean_over(keepdim(-1))).var_over(keepdim(-1), 0) + eps).sqrt();
+    (g - g.mean_over(keepdim(-1)) - y * (g * y).mean_over(keepdim(-1))) / spread
+}
+
+#[track_caller]
+fn attention<T: Float>(
+    g: &Tensor<T>,
+    args: &[Tensor<T>],
+    visible: &Visible,
+    position: usize,
+) -> Tensor<T> {
+    let (q, k, v, scale) = (&args[0], &args[1], &args[2], scale(args[0].size(-1)));
+    let [hidden, sees_nothing] = visible.hidden(q.size(-2), k.size(-2));
+    // The mask may have batch axes that only the values share.
+    let wide = q.expand([&g.shape()[..g.ndim() - 1], &[q.size(-1)]].concat());
+    let scores = (wide * scale).matmul(k.t()).masked_fill(&hidden, f64::NEG_INFINITY);
+    let p = scores.masked_fill(&sees_nothing, 0.0).softmax(-1).masked_fill(&sees_nothing, 0.0);
+    if position == 2 {
+        return p.t().matmul(g);
+    }
+    let grad_p = g.matmul(v.t());
+    let grad_s = &p * (&grad_p - (&grad_p * &p).sum_over(keepdim(-1))) * scale;
+    if position == 0 { grad_s.matmul(k) } else { grad_s.t().matmul(q) }
 }
 
 #[track_caller]

@@ -1,9 +1,8 @@
-//! Attention, composed of matmul and softmax.
-
-use std::ops::Range;
+//! Attention and its masks. The op itself is in `ops/attention.rs`.
 
 use super::common::*;
-use crate::array::{broadcasts_to, keepdim};
+use crate::array::{broadcasts_to, common_shape};
+use crate::ops::attention::{Visible, attend};
 
 /// softmax(query · keyᵀ / √width) · value: each query takes a mean of the values, weighted by how
 /// well it matches their keys.
@@ -30,6 +29,9 @@ use crate::array::{broadcasts_to, keepdim};
 /// grad_Q = grad_S · K / √width        grad_K = grad_Sᵀ · Q / √width
 /// ```
 ///
+/// P has `queries × keys` elements, so it is not kept, but computed again going backward, a block
+/// of queries at a time. In f32 the memory then grows only in proportion to the length.
+///
 /// # The usual mistake
 /// is to hide a key by setting its score to 0, which still gives it the weight e⁰; or by zeroing
 /// its weight after the softmax, when it has already taken its share from the others. Set its
@@ -42,9 +44,8 @@ pub fn attention<T: Float>(
     value: &Tensor<T>,
     causal: bool,
 ) -> Tensor<T> {
-    let [queries, keys] = checked_lengths([query.shape(), key.shape(), value.shape()]);
-    let allowed = causal.then(|| not_later(0..queries, 0..keys));
-    attention_with(query, key, value, &AttentionMask { allowed, causal: false })
+    let batch = checked_batch([query.shape(), key.shape(), value.shape()]);
+    attend([query, key, value], &batch, Visible { allowed: None, ahead: causal.then_some(0) })
 }
 
 /// Which keys each query may attend to, for [`attention_with`].
@@ -82,19 +83,19 @@ impl AttentionMask {
         Self { allowed: Some(allowed), ..self }
     }
 
-    /// What may be seen among scores of this shape, or `None` for everything.
+    /// What may be seen among scores of this shape.
     #[track_caller]
-    fn for_scores(&self, shape: &[usize]) -> Option<Array<bool>> {
-        let (queries, keys) = (shape[shape.len() - 2], shape[shape.len() - 1]);
-        // Both ranges end at the same place.
-        let causal = self.causal.then(|| not_later(keys..keys + queries, queries..queries + keys));
-        let Some(allowed) = &self.allowed else { return causal };
-        assert!(
-            broadcasts_to(allowed.shape(), shape),
-            "attention: a mask of shape {:?} must broadcast to […, queries, keys], here {shape:?}",
-            allowed.shape()
-        );
-        Some(allowed & causal.unwrap_or_else(|| Array::from_elem(keys, true)))
+    fn for_scores(&self, batch: &[usize], queries: usize, keys: usize) -> Visible {
+        if let Some(allowed) = &self.allowed {
+            let shape = [batch, &[queries, keys]].concat();
+            assert!(
+                broadcasts_to(allowed.shape(), &shape),
+                "attention: a mask of shape {:?} must broadcast to […, queries, keys], here {shape:?}",
+                allowed.shape()
+            );
+        }
+        let ahead = self.causal.then(|| keys as isize - queries as isize);
+        Visible { allowed: self.allowed.clone(), ahead }
     }
 }
 
@@ -115,39 +116,24 @@ pub fn attention_with<T: Float>(
     value: &Tensor<T>,
     mask: &AttentionMask,
 ) -> Tensor<T> {
-    checked_lengths([query.shape(), key.shape(), value.shape()]);
-    let scores = (query * (query.size(-1) as f64).powf(-0.5)).matmul(key.t());
-    match mask.for_scores(scores.shape()) {
-        Some(allowed) => masked_softmax(&scores, &allowed).matmul(value),
-        None => scores.softmax(-1).matmul(value),
-    }
+    let batch = checked_batch([query.shape(), key.shape(), value.shape()]);
+    attend([query, key, value], &batch, mask.for_scores(&batch, query.size(-2), key.size(-2)))
 }
 
+/// What the axes before the last two broadcast to.
 #[track_caller]
-fn masked_softmax<T: Float>(scores: &Tensor<T>, allowed: &Array<bool>) -> Tensor<T> {
-    let scores = scores.masked_fill(&!allowed, f64::NEG_INFINITY);
-    let sees_nothing = !allowed.any_over(keepdim(-1));
-    if !sees_nothing.any() {
-        return scores.softmax(-1);
-    }
-    // The softmax of a row of −∞ is 0/0. Give such a row harmless scores, and then no weight.
-    scores.masked_fill(&sees_nothing, 0.0).softmax(-1).masked_fill(&sees_nothing, 0.0)
-}
-
-/// For queries and keys at these places in the text, whether each key is no later than each query.
-fn not_later(queries: Range<usize>, keys: Range<usize>) -> Array<bool> {
-    Array::from(keys).le(Array::from(queries).unsqueeze(1))
-}
-
-/// How many queries and keys there are.
-#[track_caller]
-fn checked_lengths(shapes: [&[usize]; 3]) -> [usize; 2] {
-    match shapes {
-        [&[.., queries, a], &[.., keys, b], &[.., values, _]] if a == b && keys == values => {
-            [queries, keys]
+fn checked_batch(shapes: [&[usize]; 3]) -> Vec<usize> {
+    let batch = match shapes {
+        [[q @ .., _, a], [k @ .., keys, b], [v @ .., values, _]] if a == b && keys == values => {
+            common_shape(q, k).and_then(|batch| common_shape(&batch, v))
         }
-        _ => panic!(
-            "attention: shapes {shapes:?} must be […, queries, width], […, keys, width] and […, keys, out]"
-        ),
-    }
+        _ => None,
+    };
+    let Some(batch) = batch else {
+        panic!(
+            "attention: shapes {shapes:?} must be […, queries, width], […, keys, width] and \
+             […, keys, out], with leading axes that broadcast"
+        )
+    };
+    batch.to_vec()
 }

@@ -7,7 +7,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use super::common::*;
 use super::{Counter, Entry, Mode};
-use crate::ops::standardize::standardize;
+use crate::ops::standardize::{layer_norm_rows, standardize};
 
 /// Normalises over the last axes of `x`, which must have the shape of `weight` and `bias`.
 ///
@@ -48,7 +48,7 @@ pub fn layer_norm<T: Float>(
         bias.shape()
     );
     if weight.ndim() == 1 {
-        return standardize(x, checked_eps(eps)) * weight + bias;
+        return layer_norm_rows([x, weight, bias], checked_eps(eps));
     }
     let rows =
         x.reshape([&x.shape()[..x.ndim() - weight.ndim()], &[weight.array().len()]].concat());

@@ -1,7 +1,8 @@
 //! The other activations: the bends between a network's linear layers.
 
 use super::common::*;
-use crate::array::GELU_CUBIC;
+use crate::array::{gelu_cubic, gelu_slope};
+use crate::fast;
 
 impl<T: Float> Tensor<T> {
     /// Multiplies negative elements by `slope`.
@@ -50,14 +51,14 @@ impl<T: Float> Tensor<T> {
     /// A smooth `relu`, in the form that GPT-2 uses: PyTorch's `gelu(approximate="tanh")`.
     #[track_caller]
     pub fn gelu(&self) -> Self {
-        let (out, tanh) = self.array().gelu_and_tanh();
-        unary("gelu", self, out, move |grad_out, _, x| gelu_back(grad_out, x, &tanh))
+        unary("gelu", self, self.array().gelu(), gelu_back)
     }
 }
 
-/// GELU is ½x(1 + t), with t = tanh u for a cubic u(x). Its slope is ½(1 + t) + ½x(1 − t²)·u′.
-fn gelu_back<T: Float>(grad_out: &Array<T>, x: &Array<T>, tanh: &Array<T>) -> Array<T> {
-    let [linear, cubic, half] = [GELU_CUBIC[0], 3.0 * GELU_CUBIC[1], 0.5].map(T::from_f64);
-    let slope = move |x, t| half * (T::ONE + t + x * (T::ONE - t * t) * (linear + cubic * x * x));
-    x.zip(tanh, slope) * grad_out
+/// The tanh is computed again, which spares the graph an array as large as `x`.
+fn gelu_back<T: Float>(grad_out: &Array<T>, _out: &Array<T>, x: &Array<T>) -> Array<T> {
+    if let Some(grad) = fast::gelu_back(grad_out, x) {
+        return grad;
+    }
+    x.zip(&x.map(gelu_cubic).tanh(), gelu_slope) * grad_out
 }

@@ -19,14 +19,18 @@ use super::common::*;
 pub fn cross_entropy<T: Float>(logits: &Tensor<T>, labels: &Array<usize>) -> Tensor<T> {
     check_labels(logits.shape(), labels);
     let labels = labels.unsqueeze(-1);
-    let log_probs = logits.array().log_softmax(-1);
-    // Subtracting from 0 gives a certain answer the loss 0, where negating would give −0.
-    let losses = 0.0 - log_probs.gather(-1, &labels).squeeze(-1);
+    let losses = crate::fast::cross_entropy(logits.array(), &labels).unwrap_or_else(|| {
+        // Subtracting from 0 gives a certain answer the loss 0, where negating would give −0.
+        0.0 - logits.array().log_softmax(-1).gather(-1, &labels).squeeze(-1)
+    });
     // The loss is ln Σeˣ − x[label], so its slope is softmax(x), less 1 at the label.
     let saved = labels.clone();
     let back = BackFuncs::unary(move |grad_out, _, logits| {
+        if let Some(grad) = crate::fast::cross_entropy_back(grad_out, logits, &saved) {
+            return grad;
+        }
         let one_hot = saved.eq(Array::from(0..logits.size(-1))).cast::<T>();
-        (log_probs.exp() - one_hot) * grad_out.unsqueeze(-1)
+        (logits.softmax(-1) - one_hot) * grad_out.unsqueeze(-1)
     });
     wrap_forward_fn("cross_entropy", [logits], &[], losses, back.marked(labels))
 }

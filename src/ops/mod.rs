@@ -10,6 +10,7 @@
 mod activation;
 mod arithmetic;
 mod arrange;
+pub(crate) mod attention;
 mod broadcast;
 mod built_in;
 mod compare;

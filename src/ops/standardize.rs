@@ -1,6 +1,7 @@
 //! The heart of layer norm and batch norm. It could be composed of `mean`, `-`, `*` and `sqrt`,
 //! but as one op it keeps no intermediate arrays alive.
 
+use super::built_in::jointly;
 use super::common::*;
 use crate::fast;
 
@@ -16,7 +17,7 @@ fn standardize_forward<T: Float>(x: &Array<T>, eps: f64) -> Array<T> {
     if let Some(out) = fast::standardize(x, eps) {
         return out;
     }
-    (x - mean(x)) / spread(x, eps)
+    centred(x) / spread(x, eps)
 }
 
 /// Here g is `grad_out`, and y = (x − mean) / spread is the result. Each of a row's n elements acts
@@ -33,6 +34,31 @@ fn mean<T: Float>(x: &Array<T>) -> Array<T> {
     x.mean_over(keepdim(-1))
 }
 
+/// x − mean. The mean is rounded, and in a constant row that error is all that is left, for a tiny
+/// spread to magnify. The mean of what is left *is* the error, so subtract that too.
+fn centred<T: Float>(x: &Array<T>) -> Array<T> {
+    let rough = x - mean(x);
+    &rough - mean(&rough)
+}
+
 fn spread<T: Float>(x: &Array<T>, eps: f64) -> Array<T> {
-    (x.var_over(keepdim(-1), 0) + eps).sqrt()
+    (mean(&centred(x).powf(2.0)) + eps).sqrt()
+}
+
+/// `standardize(x) * weight + bias` for `[x, weight, bias]`, where the last two are vectors.
+/// As one op, it keeps one array where those three would keep three.
+#[track_caller]
+pub fn layer_norm_rows<T: Float>(args: [&Tensor<T>; 3], eps: f64) -> Tensor<T> {
+    let [x, weight, bias] = args.map(Tensor::array);
+    let out = fast::layer_norm([x, weight, bias], eps)
+        .unwrap_or_else(|| standardize_forward(x, eps) * weight + bias);
+    let back = jointly(args, move |g, _, [x, weight, bias]| {
+        if let Some(grads) = fast::layer_norm_back([g, x, weight], eps) {
+            return grads;
+        }
+        let y = standardize_forward(x, eps);
+        let grad_x = standardize_back(&(g * weight), &y, x, eps);
+        [grad_x, unbroadcast(&(g * y), weight.shape()), unbroadcast(g, bias.shape())]
+    });
+    wrap_forward_fn("layer_norm", args, &[("eps", &eps)], out, back.marked(eps))
 }

@@ -242,3 +242,34 @@ fn memory_stays_flat_over_dropped_forward_passes() {
     let (kib, _) = ask_child("memory_stays_flat_over_dropped_forward_passes", &[]);
     assert!(kib.parse::<i64>().unwrap() < 1000, "memory grew by {kib} KiB");
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn attention_never_holds_a_whole_matrix_of_scores() {
+    const LENGTH: usize = 2048;
+    let peak_kib = || -> usize {
+        let status = std::fs::read_to_string("/proc/self/status").unwrap();
+        let line = status.lines().find(|line| line.starts_with("VmHWM:")).unwrap();
+        line.split_whitespace().nth(1).unwrap().parse().unwrap()
+    };
+    let growth = || {
+        let run = |length: usize| {
+            let x = Tensor::randn([length, 2], &mut Rng::new(0)).requires_grad();
+            let padded = nn::AttentionMask::new().causal().only(&Array::from(0..length).gt(9));
+            (attention(&x, &x, &x, true) + nn::attention_with(&x, &x, &x, &padded))
+                .sum()
+                .backward();
+        };
+        run(70);
+        let before = peak_kib();
+        run(LENGTH);
+        (peak_kib() - before).to_string()
+    };
+    if runs_as_child(growth) {
+        return;
+    }
+    let variables = [("NDGRAD_KERNELS", "on"), ("NDGRAD_THREADS", "1")];
+    let (kib, _) = ask_child("attention_never_holds_a_whole_matrix_of_scores", &variables);
+    // Even a whole mask, at one byte for each score, would be too much.
+    assert!(kib.parse::<usize>().unwrap() * 1024 < LENGTH * LENGTH, "memory grew by {kib} KiB");
+}

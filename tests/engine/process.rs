@@ -246,6 +246,7 @@ fn memory_stays_flat_over_dropped_forward_passes() {
 #[test]
 #[cfg(target_os = "linux")]
 fn attention_never_holds_a_whole_matrix_of_scores() {
+    use ndgrad::nn::{AttentionMask, attention_with};
     const LENGTH: usize = 2048;
     let peak_kib = || -> usize {
         let status = std::fs::read_to_string("/proc/self/status").unwrap();
@@ -255,10 +256,8 @@ fn attention_never_holds_a_whole_matrix_of_scores() {
     let growth = || {
         let run = |length: usize| {
             let x = Tensor::randn([length, 2], &mut Rng::new(0)).requires_grad();
-            let padded = nn::AttentionMask::new().causal().only(&Array::from(0..length).gt(9));
-            (attention(&x, &x, &x, true) + nn::attention_with(&x, &x, &x, &padded))
-                .sum()
-                .backward();
+            let padded = AttentionMask::new().causal().only(&Array::from(0..length).gt(9));
+            (attention(&x, &x, &x, true) + attention_with(&x, &x, &x, &padded)).sum().backward();
         };
         run(70);
         let before = peak_kib();

@@ -20,13 +20,14 @@ pub fn attention<T: Element>(args: [&Array<T>; 3], visible: &Visible) -> Option<
         let (q, shape) =
             (q * scale(q.size(-1)), [&q.shape()[..q.ndim() - 1], &[v.size(-1)]].concat());
         let (mut out, width) = (Buffer::stale(shape.iter().product()), v.size(-1));
-        let tasks =
-            Head::all([&q, k, v], visible, multiply).zip(out.chunks_mut(q.size(-2) * width));
-        kernel::for_each(work(&q, k), tasks, |(head, out)| {
+        let [kt, v] = [&k.t(), v].map(|x| laid_out(x, &q));
+        let heads = Head::all(&q, &kt, visible, multiply).zip(matrices(&v, v.shape()));
+        let tasks = heads.zip(out.chunks_mut(q.size(-2) * width));
+        kernel::for_each(work(&q, k), tasks, |((head, v), out)| {
             out.fill(0.0);
             head.for_blocks(&mut |queries, p, _| {
                 let out = &mut out[queries.start * width..queries.end * width];
-                multiply(p, rows(head.v, 0..p.shape[1]), Onto::Zero, out);
+                multiply(p, rows(v, 0..p.shape[1]), Onto::Zero, out);
             });
         });
         Array::from_buffer(out, &shape)
@@ -48,14 +49,16 @@ pub fn attention_back<T: Element>(
             let len = grad.size(-2) * grad.size(-1);
             grad.as_mut_slice().chunks_mut(len)
         });
-        let given = matrices(g, g.shape()).into_iter().zip(expected.values().chunks(q.size(-2)));
-        let tasks = Head::all([&q, k, v], visible, multiply).zip(given).zip(dq.zip(dk).zip(dv));
-        kernel::for_each(work(&q, k), tasks, |((head, (g, expected)), ((dq, dk), dv))| {
+        let [kt, k, vt] = [&k.t(), k, &v.t()].map(|x| laid_out(x, &q));
+        let [gs, ks, vts] = [g, &k, &vt].map(|x| matrices(x, x.shape()));
+        let tasks = Head::all(&q, &kt, visible, multiply).enumerate().zip(dq.zip(dk).zip(dv));
+        kernel::for_each(work(&q, &k), tasks, |((i, head), ((dq, dk), dv))| {
+            let expected = &expected.values()[i * q.size(-2)..];
             [&mut *dq, dk, dv].into_iter().for_each(|grad| grad.fill(0.0));
             head.for_blocks(&mut |queries, p, ds| {
-                let (g, keys) = (rows(g, queries.clone()), p.shape[1]);
+                let (g, keys) = (rows(gs[i], queries.clone()), p.shape[1]);
                 multiply(p.t(), g, Onto::Output, &mut dv[..keys * out_width]);
-                multiply(g, rows(head.v, 0..keys).t(), Onto::Zero, ds);
+                multiply(g, rows(vts[i].t(), 0..keys).t(), Onto::Zero, ds);
                 let each_row = ds.chunks_mut(keys).zip(p.values.chunks(keys));
                 vectorized(
                     #[inline(always)]
@@ -67,7 +70,7 @@ pub fn attention_back<T: Element>(
                 );
                 let ds = Matrix::dense(ds, p.shape);
                 let dq = &mut dq[queries.start * width..queries.end * width];
-                multiply(ds, rows(head.k, 0..keys), Onto::Zero, dq);
+                multiply(ds, rows(ks[i], 0..keys), Onto::Zero, dq);
                 set_each(dq, |_, grad| grad * scale as f32);
                 multiply(ds.t(), rows(head.q, queries), Onto::Output, &mut dk[..keys * width]);
             });
@@ -76,16 +79,21 @@ pub fn attention_back<T: Element>(
     })
 }
 
+/// A dense copy is quicker to multiply by, and pays if several blocks of queries will read it.
+#[inline]
+fn laid_out(x: &Array, q: &Array) -> Array {
+    if q.size(-2) > 2 * BLOCK { x.contiguous() } else { x.clone() }
+}
+
 #[inline]
 fn work(q: &Array, k: &Array) -> usize {
     q.len().saturating_mul(k.size(-2)) / 8
 }
 
-/// One matrix of each argument. The queries are already scaled.
+/// What the weights of one head come from. The queries are already scaled.
 struct Head<'a> {
     q: Matrix<'a, f32>,
     k: Matrix<'a, f32>,
-    v: Matrix<'a, f32>,
     allowed: Option<Matrix<'a, bool>>,
     ahead: Option<isize>,
     multiply: Multiply<f32>,
@@ -97,16 +105,17 @@ type BlockTask<'a> = dyn FnMut(Range<usize>, Matrix<f32>, &mut [f32]) + 'a;
 impl<'a> Head<'a> {
     #[inline]
     fn all(
-        args @ [q, k, _]: [&'a Array; 3],
+        q: &'a Array,
+        kt: &'a Array,
         visible: &'a Visible,
         multiply: Multiply<f32>,
     ) -> impl Iterator<Item = Self> {
-        let scores = [&q.shape()[..q.ndim() - 1], &[k.size(-2)]].concat();
+        let scores = [&q.shape()[..q.ndim() - 1], &[kt.size(-1)]].concat();
         let masks = visible.allowed.as_ref().map(|allowed| matrices(allowed, &scores));
-        let [q, k, v] = args.map(|x| matrices(x, x.shape()));
+        let [q, kt] = [q, kt].map(|x| matrices(x, x.shape()));
         (0..q.len()).map(move |i| {
             let allowed = masks.as_ref().map(|masks| masks[i]);
-            Self { q: q[i], k: k[i], v: v[i], allowed, ahead: visible.ahead, multiply }
+            Self { q: q[i], k: kt[i].t(), allowed, ahead: visible.ahead, multiply }
         })
     }
 

@@ -109,9 +109,7 @@ unsafe fn multiply_block<V: Lanes>(
 fn pack_b<V: Lanes>(b: Matrix<V::Real>, a_rows: usize, packed: &mut [V::Real]) -> usize {
     let ([depth, n], panel) = (b.shape, V::PER_TILE * V::LEN);
     let small = depth * b.strides[0] * size_of::<V::Real>() <= SMALL_BYTES;
-    // Short rows lie close together, so more strips can read them before packing pays.
-    let few = if b.strides[0] * size_of::<V::Real>() <= 512 { 6 * ROWS } else { 3 * ROWS };
-    let in_place = match b.strides[1] == 1 && (small || a_rows <= few) {
+    let in_place = match b.strides[1] == 1 && (small || a_rows <= 3 * ROWS) {
         true if n % V::LEN == 0 => return n,
         true => n / panel * panel,
         false => 0,

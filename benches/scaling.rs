@@ -58,6 +58,46 @@ fn scaling(c: &mut Criterion) {
         |n| n,
         |n, rng| train(lenet(rng), Tensor::randn([n, 1, 28, 28], rng), Array::randint(10, n, rng)),
     );
+    type Slide = fn(&Tensor, &Tensor) -> Tensor;
+    let slides: [(_, Slide); 3] = [
+        ("conv_31x31", |x, weight| ndgrad::nn::conv2d(x, weight, None, 1, 15)),
+        ("max_pool_31x31", |x, _| ndgrad::nn::max_pool2d(x, 31, 1, 15)),
+        ("avg_pool_31x31", |x, _| ndgrad::nn::avg_pool2d(x, 31, 1, 15)),
+    ];
+    for (name, slide) in slides {
+        sweep(
+            c,
+            name,
+            &[1024, 10_240],
+            |n| n * 1024,
+            |n, rng| {
+                let (x, weight) =
+                    (Tensor::randn([1, 1, n, 1024], rng), Tensor::randn([1, 1, 31, 31], rng));
+                move || drop(slide(&x, &weight))
+            },
+        );
+    }
+    // Ten times the usual 1024 rows would take over 5 GB, so the other size is a tenth of it.
+    sweep(
+        c,
+        "conv_3x3_rows",
+        &[102, 1024],
+        |n| n << 16,
+        |n, rng| {
+            let (x, weight) = (Tensor::ones([2, 32, n, 1024]), Tensor::randn([32, 32, 3, 3], rng));
+            move || drop(ndgrad::nn::conv2d(&x, &weight, None, 1, 1))
+        },
+    );
+    sweep(
+        c,
+        "avg_pool_7x7_batch",
+        &[256, 2560],
+        |n| n * 256 * 49,
+        |n, rng| {
+            let x = Tensor::randn([n, 256, 7, 7], rng);
+            move || drop(ndgrad::nn::avg_pool2d(&x, 7, 7, 0))
+        },
+    );
     sweep(
         c,
         "gpt_batch",

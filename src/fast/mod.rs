@@ -6,13 +6,16 @@
 //! This folder turns arrays into slices and tasks, and `kernel` has the loops over those.
 
 mod attention;
+mod channels;
 mod conv;
 #[cfg(test)]
 mod costs;
 mod elementwise;
+mod loss;
 mod matmul;
 mod moving;
 mod optim;
+mod planes;
 mod pool;
 mod reader;
 mod reduce;
@@ -24,14 +27,16 @@ mod walk;
 use std::any::Any;
 
 pub use attention::{attention, attention_back};
+pub use channels::{batch_norm, batch_norm_back, channel_moments};
 pub use conv::{conv2d, conv2d_back0, conv2d_back1};
 pub use elementwise::{
     erf, exp, gelu, gelu_back, map, map_in_place, sigmoid, tanh, where_, zip, zip_in_place,
 };
+pub use loss::softplus_tail;
 pub use matmul::{add_product, linear, matmul, summed_product};
 pub use moving::{concat, copy, filled, pick, zip_part};
 pub use optim::{adam_step, sgd_step};
-pub use pool::{max_pool2d, max_pool2d_back};
+pub use pool::{avg_pool2d, avg_pool2d_back, max_pool2d, max_pool2d_back};
 pub use reduce::reduce;
 pub use rows::{cross_entropy, cross_entropy_back, layer_norm, layer_norm_back};
 pub use rows::{log_softmax, softmax, softmax_back, standardize, standardize_back};

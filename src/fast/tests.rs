@@ -5,6 +5,7 @@ use std::cell::Cell;
 use std::fmt::Debug;
 
 use crate::nn::{ConvOptions, conv_transpose2d, conv2d_with, layer_norm, linear, max_pool2d};
+use crate::nn::{avg_pool2d, batch_norm};
 use crate::ops::standardize::standardize;
 use crate::prelude::*;
 
@@ -327,10 +328,75 @@ fn convolution_and_pooling() {
             [and_grads(&[&x, &weight, &bias], &there), and_grads(&[&x, &weight, &bias], &and_back)]
                 .concat()
         });
+        assert_twins(case, 1e-5, &|| {
+            // With both signs, the mean of a whole plane cancels down to its rounding error.
+            let x = x.abs();
+            let some = and_grads(&[&x], &|x| avg_pool2d(&x[0], [height, width], stride, padding));
+            [some, and_grads(&[&x], &|x| avg_pool2d(&x[0], [side, side + 2], 1, 0))].concat()
+        });
         // With ties, and NaNs.
         let x = x.map(|x| if x > 2.5 { f32::NAN } else { x.round() });
         assert_twins(case, 0.0, &|| {
             and_grads(&[&x], &|x| max_pool2d(&x[0], [height, width], stride, padding))
+        });
+    }
+}
+
+#[test]
+fn batch_norm_by_planes() {
+    let rng = &mut Rng::new(0);
+    for shape in [[1, 1, 4, 4], [3, 2, 5, 7], [9, 5, 33, 47], [2, 0, 4, 4], [40, 3, 1, 2]] {
+        let x = Array::randn([shape[0], shape[1], shape[3], shape[2]], rng).t() + 3.0;
+        let [weight, bias] = [(); 2].map(|()| view(&[shape[1]], rng));
+        assert_twins(shape, 1e-5, &|| {
+            and_grads(&[&x, &weight, &bias], &|x| batch_norm(&x[0], &x[1], &x[2], 1e-3) * &x[0])
+        });
+    }
+}
+
+#[test]
+fn a_constant_channel_has_exact_statistics() {
+    for plain in [false, true] {
+        PLAIN.set(plain);
+        let layer = BatchNorm::new(1).momentum(1.0);
+        let out = layer.forward(&Tensor::from(Array::full([4, 1, 25], 12345.678)));
+        assert_eq!(out.to_vec(), [0.0; 100]);
+        assert_eq!(layer.running_mean.array().item(), 12345.678);
+        assert_eq!(layer.running_var.array().item(), 0.0);
+    }
+}
+
+#[test]
+fn binary_cross_entropy() {
+    let loss = |x: &Array, y: &Array| bce_with_logits(&Tensor::from(x), y).array().clone();
+    for x in Array::linspace(-80.0, 80.0, 641).iter().chain([f32::NAN, f32::INFINITY]) {
+        let (x, y) = (Array::new([x]), [0.0, 0.3, 1.0].map(|y| Array::new([y])));
+        assert_twins(&x, 5e-7, &|| y.iter().map(|y| loss(&x, y)).collect());
+    }
+    let sure = Array::new([f32::NEG_INFINITY, f32::INFINITY]);
+    assert_eq!(loss(&sure, &Array::new([0.0, 1.0])).to_vec(), [0.0; 2]);
+    assert_eq!(loss(&sure, &Array::new([1.0, 0.0])).to_vec(), [f32::INFINITY; 2]);
+}
+
+#[test]
+fn convolution_in_bands_and_at_odd_spacings() {
+    let rng = &mut Rng::new(0);
+    // The input's shape, then the filters, size, stride, padding and dilation.
+    let cases = [
+        ([1, 2, 41, 70], [40, 3, 1, 1, 1]),
+        ([1, 37, 45, 83], [2, 2, 2, 1, 1]),
+        ([2, 33, 5, 6], [8, 3, 1, 1, 1]),
+        ([2, 7, 8, 8], [17, 1, 2, 0, 1]),
+        ([1, 2, 5, 4], [5, 3, 1, 1000, 1000]),
+        ([1, 2, 5, 4], [3, 2, 1000, 1000, 1]),
+        ([2, 1, 3, 2], [7, 2, 1, 5, 3]),
+        ([2, 3, 11, 13], [9, 4, 4, 0, 1]),
+    ];
+    for case @ (shape, [filters, size, stride, padding, dilation]) in cases {
+        let (x, weight) = (view(&shape, rng), view(&[filters, shape[1], size, size], rng));
+        let options = ConvOptions::new().stride(stride).padding(padding).dilation(dilation);
+        assert_twins(case, 1e-5, &|| {
+            and_grads(&[&x, &weight], &|x| conv2d_with(&x[0], &x[1], None, options))
         });
     }
 }

@@ -54,6 +54,13 @@ pub fn rule<T: Float>(recipe: &Recipe<T>, position: usize, g: &Tensor<T>) -> Ten
             let winners = starts + recipe.settings::<Array<usize>>();
             put(g, Picks::take(&[planes * area], 0, &winners).into(), x.shape())
         }
+        // A window's mean is a convolution, once each channel is an image of its own.
+        ("avg_pool2d", _) => {
+            let window: Window = *recipe.settings();
+            let ones = Array::from_elem([1, 1, window.size[0], window.size[1]], T::ONE);
+            let filter = Tensor::from(ones / window.places() as f64);
+            convolve_transposed(&g.flatten(0, 1).unsqueeze(1), &filter, window).reshape(x.shape())
+        }
 
         // Σ grad_out·conv2d(x, weight) is linear in each of the three, and its gradient by any one
         // is an op on the other two. So those three ops are all that any order needs.

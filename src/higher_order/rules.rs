@@ -99,6 +99,7 @@ fn built_in<T: Float>(
             let one_hot = recipe.settings::<Array<usize>>().eq(Array::from(0..x.size(-1)));
             (x.softmax(-1) - one_hot.cast::<T>()) * g.unsqueeze(-1)
         }
+        ("batch_norm", _) => batch_norm(g, args, *recipe.settings(), position),
         ("bce_with_logits", 0) => g * (x.sigmoid() - other),
         ("bce_with_logits", _) => -g * other,
 
@@ -150,6 +151,23 @@ fn gelu_slope<T: Float>(x: &Tensor<T>) -> Tensor<T> {
     let [linear, cubic] = GELU_CUBIC;
     let t = (x * (linear + cubic * x * x)).tanh();
     0.5 * (1.0 + &t + x * (1.0 - &t * &t) * (linear + 3.0 * cubic * x * x))
+}
+
+#[track_caller]
+fn batch_norm<T: Float>(g: &Tensor<T>, args: &[Tensor<T>], eps: f64, position: usize) -> Tensor<T> {
+    let x = &args[0];
+    let axes = Vec::from_iter((0..x.ndim()).filter(|&axis| axis != 1));
+    let centred = x - x.mean_over(keepdim(&axes));
+    let spread = (centred.var_over(keepdim(&axes), 0) + eps).sqrt();
+    let y = (&centred - centred.mean_over(keepdim(&axes))) / &spread;
+    match position {
+        0 => {
+            let shared = g.mean_over(keepdim(&axes)) + &y * (g * &y).mean_over(keepdim(&axes));
+            (g - shared) * (args[1].reshape(spread.shape()) / spread)
+        }
+        1 => (g * y).sum_over(&axes),
+        _ => g.sum_over(&axes),
+    }
 }
 
 #[track_caller]

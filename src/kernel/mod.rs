@@ -15,7 +15,6 @@ mod pool;
 mod settings;
 mod small_vec;
 mod transpose;
-mod window;
 
 pub use address_map::{AddressMap, AddressSet};
 #[cfg(test)]
@@ -25,8 +24,7 @@ pub use fold::{fold, fold_row};
 pub use loops::{fill, fill_rows, for_each, modify, move_rows, update, vectorized};
 pub use settings::{enabled, simd_name, thread_count};
 pub use small_vec::SmallVec;
-pub use transpose::transpose;
-pub use window::Window;
+pub use transpose::{transpose, transpose_into};
 
 /// What the kernels ask of any value that they move about.
 pub trait Plain: Copy + Default + Send + Sync + 'static {}

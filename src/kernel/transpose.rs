@@ -29,7 +29,7 @@ pub fn transpose<T: Plain>(source: &[T], stride: usize, [rows, columns]: [usize;
 
 /// Sets `out[i * out_stride + j] = source[j * stride + i]` for each `[i, j]` within the shape.
 /// Where there are fewer than 8 columns and `out` has room, the last is repeated up to 8.
-pub(super) fn transpose_into<T: Plain>(
+pub fn transpose_into<T: Plain>(
     source: &[T],
     stride: usize,
     out: &mut [T],

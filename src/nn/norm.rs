@@ -7,6 +7,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use super::common::*;
 use super::{Counter, Entry, Mode};
+use crate::ops::batch_norm::normalize_channels;
 use crate::ops::standardize::{layer_norm_rows, standardize};
 
 /// Normalises over the last axes of `x`, which must have the shape of `weight` and `bias`.
@@ -80,28 +81,42 @@ pub fn batch_norm<T: Float>(
     bias: &Tensor<T>,
     eps: f64,
 ) -> Tensor<T> {
-    let (weight, bias) = (per_channel("batch_norm", weight, x), per_channel("batch_norm", bias, x));
+    with_statistics(x, weight, bias, eps).0
+}
+
+/// [`batch_norm`], and the mean and variance that it found for each channel.
+#[track_caller]
+fn with_statistics<T: Float>(
+    x: &Tensor<T>,
+    weight: &Tensor<T>,
+    bias: &Tensor<T>,
+    eps: f64,
+) -> (Tensor<T>, [Array<T>; 2]) {
+    check_channels("batch_norm", weight, x);
+    check_channels("batch_norm", bias, x);
     assert!(
         values_per_channel(x) > 1,
         "batch_norm: shape {:?} has too few values in each channel for a variance; use a larger batch, or eval mode",
         x.shape()
     );
-    // `standardize` works along rows, so make each channel one row, and then put it back.
-    let channels_first = x.transpose(0, 1);
-    let rows = standardize(&channels_first.flatten(1, -1), checked_eps(eps));
-    rows.reshape(channels_first.shape()).transpose(0, 1) * weight + bias
+    normalize_channels([x, weight, bias], checked_eps(eps))
 }
 
 /// Shapes `[channels]` so that it broadcasts along axis 1 of `x`.
 #[track_caller]
 pub(super) fn per_channel<T: Float>(op: &str, values: &Tensor<T>, x: &Tensor<T>) -> Tensor<T> {
+    check_channels(op, values, x);
+    values.reshape([values.shape(), &vec![1; x.ndim() - 2]].concat())
+}
+
+#[track_caller]
+fn check_channels<T: Float>(op: &str, values: &Tensor<T>, x: &Tensor<T>) {
     assert!(
         x.shape().get(1..2) == Some(values.shape()),
         "{op}: shapes {:?} and {:?} must be [batch, channels, …] and [channels]",
         x.shape(),
         values.shape()
     );
-    values.reshape([values.shape(), &vec![1; x.ndim() - 2]].concat())
 }
 
 #[track_caller]
@@ -110,12 +125,8 @@ pub(super) fn checked_eps(eps: f64) -> f64 {
     eps
 }
 
-fn all_but_channels<T>(x: &Tensor<T>) -> Vec<usize> {
-    (0..x.ndim()).filter(|&axis| axis != 1).collect()
-}
-
 fn values_per_channel<T>(x: &Tensor<T>) -> usize {
-    all_but_channels(x).iter().map(|&axis| x.size(axis)).product()
+    x.size(0) * x.shape()[2..].iter().product::<usize>()
 }
 
 /// [`layer_norm`] as a layer.
@@ -235,9 +246,8 @@ impl<T: Float> BatchNorm<T> {
         }
     }
 
-    fn remember_statistics_of(&self, x: &Tensor<T>) {
-        let axes = all_but_channels(x);
-        let (mean, variance) = (x.array().mean_over(&axes), x.array().var_over(&axes, 1));
+    fn remember(&self, [mean, variance]: [Array<T>; 2], count: f64) {
+        let variance = variance * (count / (count - 1.0));
         for (running, new) in [(&self.running_mean, mean), (&self.running_var, variance)] {
             running.set(running.array() * (1.0 - self.momentum) + new * self.momentum);
         }
@@ -249,8 +259,8 @@ impl<T: Float> Module<T> for BatchNorm<T> {
     fn forward(&self, x: &Tensor<T>) -> Tensor<T> {
         let (weight, bias) = (self.weight.tensor(), self.bias.tensor());
         if self.mode.is_training() {
-            let out = batch_norm(x, &weight, &bias, self.eps);
-            self.remember_statistics_of(x);
+            let (out, statistics) = with_statistics(x, &weight, &bias, self.eps);
+            self.remember(statistics, values_per_channel(x) as f64);
             return out;
         }
         let scale = weight / (self.running_var.array() + self.eps).sqrt();

@@ -1,6 +1,7 @@
 //! Elementwise losses. Each gives one value per element; reduce it with `.mean()` or `.sum()`.
 
 use super::common::*;
+use crate::fast;
 
 /// The squared error of each element.
 ///
@@ -42,10 +43,17 @@ pub fn huber_loss<T: Float>(
 pub fn bce_with_logits<T: Float>(logits: &Tensor<T>, target: impl Operand<Tensor<T>>) -> Tensor<T> {
     let target = target.operand();
     check_same_shape("bce_with_logits", logits, &target);
-    // The loss is ln(1 + eˣ) − x·y. For positive x, take the eˣ out of the logarithm.
-    let losses = logits.array().zip(target.array(), |x, y| {
-        if x < T::ZERO { x.exp().ln_1p() - x * y } else { (-x).exp().ln_1p() + x * (T::ONE - y) }
+    // The loss is ln(1 + eˣ) − x·y. For positive x, take the eˣ out of the logarithm. Either way,
+    // what is left is ln(1 + e^−|x|) and a straight line.
+    let x = logits.array();
+    let tail = fast::softplus_tail(x)
+        .unwrap_or_else(|| x.map(|x| (if x < T::ZERO { x } else { -x }).exp().ln_1p()));
+    let line = x.zip(target.array(), |x, y| {
+        let slope = if x < T::ZERO { -y } else { T::ONE - y };
+        // To be infinitely sure and right costs nothing, but ∞·0 is NaN.
+        if slope == T::ZERO && !x.is_finite() { T::ZERO } else { x * slope }
     });
+    let losses = tail + line;
     let back = BackFuncs::binary(
         |grad_out, _, x, y| (x.sigmoid() - y) * grad_out,
         |grad_out, _, x, _| -x * grad_out,

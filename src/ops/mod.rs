@@ -11,6 +11,7 @@ mod activation;
 mod arithmetic;
 mod arrange;
 pub(crate) mod attention;
+pub(crate) mod batch_norm;
 mod broadcast;
 mod built_in;
 mod compare;

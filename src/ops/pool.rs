@@ -1,7 +1,6 @@
 //! Pooling: one value for each stop of a window, on each channel by itself. And its opposite.
 
 use super::common::*;
-use super::conv::convolve;
 use crate::array::{Window, pair};
 use crate::fast;
 
@@ -79,12 +78,34 @@ pub fn avg_pool2d<T: Float>(
     stride: impl Ints,
     padding: impl Ints,
 ) -> Tensor<T> {
-    let window @ Window { size, out, .. } =
-        pooling_window("avg_pool2d", x.shape(), size, stride, padding);
-    // A window's sum is a convolution with a filter of ones, once each channel is an image of its own.
-    let ones = Tensor::from(Array::from_elem([1, 1, size[0], size[1]], T::ONE));
-    let sums = convolve(&x.flatten(0, 1).unsqueeze(1), &ones, None, window);
-    sums.reshape([x.size(0), x.size(1), out[0], out[1]]) / (size[0] * size[1]) as f64
+    avg_pool(x, pooling_window("avg_pool2d", x.shape(), size, stride, padding))
+}
+
+#[track_caller]
+fn avg_pool<T: Float>(x: &Tensor<T>, window: Window) -> Tensor<T> {
+    let out = means(x.array(), &window);
+    let back = BackFuncs::unary(move |grad_out, _, _| avg_pool2d_back(grad_out, &window));
+    let Window { size, stride, padding, .. } = &window;
+    let kwargs: Kwargs = &[("size", size), ("stride", stride), ("padding", padding)];
+    wrap_forward_fn("avg_pool2d", [x], kwargs, out, back.marked(window))
+}
+
+fn means<T: Float>(x: &Array<T>, window: &Window) -> Array<T> {
+    if let Some(out) = fast::avg_pool2d(x, window) {
+        return out;
+    }
+    let shape = [x.size(0), x.size(1), window.places(), window.out[0], window.out[1]];
+    window.unfold(x).reshape(shape).mean_over(2)
+}
+
+/// Each place of a window gets an equal share of its gradient.
+fn avg_pool2d_back<T: Float>(grad_out: &Array<T>, window: &Window) -> Array<T> {
+    if let Some(grad) = fast::avg_pool2d_back(grad_out, window) {
+        return grad;
+    }
+    let shares = grad_out.flatten(2, 3).unsqueeze(2) / window.places() as f64;
+    let shape = [grad_out.size(0), grad_out.size(1), window.places(), window.stops()];
+    window.fold(&shares.expand(shape).flatten(1, 2))
 }
 
 /// A window that covers some of the image at every stop.

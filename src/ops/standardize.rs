@@ -1,4 +1,4 @@
-//! The heart of layer norm and batch norm. It could be composed of `mean`, `-`, `*` and `sqrt`,
+//! The heart of layer norm and group norm. It could be composed of `mean`, `-`, `*` and `sqrt`,
 //! but as one op it keeps no intermediate arrays alive.
 
 use super::built_in::jointly;

@@ -69,6 +69,7 @@ fn train_three_models() -> [u64; 3] {
         .then(MaxPool2d::new(2))
         .then(Conv2d::new(6, 16, 5, rng))
         .then(AvgPool2d::new(2))
+        .then(Conv2d::new(16, 16, 3, rng).stride(2).padding(3))
         .then(Flatten)
         .then(Linear::new(400, 10, rng));
     let transformer = Sequential::new(Embedding::new(10, 64, rng))
@@ -156,6 +157,25 @@ fn a_bad_setting_is_reported_once_and_ignored() {
     let problem = "is not one of avx512, avx2 and portable";
     let warning = format!("ndgrad: NDGRAD_SIMD=\"sse\" {problem}; using {simd}\n");
     assert_eq!(ask("", "sse"), (defaults.clone(), warning));
+}
+
+/// The patches of this image would take 250 MB, and a table of their pixels twice that.
+#[test]
+#[cfg(target_os = "linux")]
+fn a_large_window_needs_little_scratch_space() {
+    if runs_as_child(|| {
+        let x = Tensor::ones([1, 1, 256, 256]).requires_grad();
+        let weight = Tensor::ones([1, 1, 31, 31]).requires_grad();
+        let pooled = ndgrad::nn::max_pool2d(&x, 31, 1, 15) + ndgrad::nn::avg_pool2d(&x, 31, 1, 15);
+        (ndgrad::nn::conv2d(&x, &weight, None, 1, 15) + pooled).sum().backward();
+        let status = std::fs::read_to_string("/proc/self/status").unwrap();
+        status.split_once("VmHWM:").unwrap().1.split_whitespace().next().unwrap().into()
+    }) {
+        return;
+    }
+    let variables = [("NDGRAD_KERNELS", "on")];
+    let (kilobytes, _) = ask_child("a_large_window_needs_little_scratch_space", &variables);
+    assert!(kilobytes.parse::<usize>().unwrap() < 64_000, "{kilobytes} kB");
 }
 
 #[test]

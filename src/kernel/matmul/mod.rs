@@ -5,6 +5,7 @@
 //! arithmetic, and `lanes` wraps the vector registers.
 
 mod blocks;
+pub mod indirect;
 mod lanes;
 mod matvec;
 #[cfg(test)]

@@ -8,7 +8,12 @@ pub trait Element: Copy + Default + PartialOrd + Debug + Display + Send + Sync +
     /// Whether a printed array lines these up by their decimal points.
     #[doc(hidden)]
     const HAS_DECIMAL_POINT: bool = false;
+    /// For an integer type, whose sums can overflow: the conversions to a wider one and back.
+    #[doc(hidden)]
+    const WIDENING: Option<Widening<Self>> = None;
 }
+
+pub type Widening<T> = (fn(T) -> i128, fn(i128) -> Option<T>);
 
 /// An element that [`Array::cast`](crate::Array::cast) converts from and to. All the built-in
 /// elements do; other crates cannot add more.
@@ -27,10 +32,8 @@ pub enum Number {
 }
 
 macro_rules! elements {
-    ($variant:ident, $point:literal: $($element:ty)*) => {$(
-        impl Element for $element {
-            const HAS_DECIMAL_POINT: bool = $point;
-        }
+    ($variant:ident, $properties:tt: $($element:ty)*) => {$(
+        impl Element for $element $properties
 
         impl Cast for $element {
             #[inline]
@@ -47,8 +50,10 @@ macro_rules! elements {
         }
     )*};
 }
-elements!(Float, true: f32 f64);
-elements!(Integer, false: u8 u16 u32 u64 usize i8 i16 i32 i64 isize);
+elements!(Float, { const HAS_DECIMAL_POINT: bool = true; }: f32 f64);
+elements!(Integer, {
+    const WIDENING: Option<Widening<Self>> = Some((|x| x as i128, |x| x.try_into().ok()));
+}: u8 u16 u32 u64 usize i8 i16 i32 i64 isize);
 
 impl Element for bool {}
 

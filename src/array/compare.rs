@@ -3,7 +3,7 @@
 use std::ops::{BitAnd, BitOr, Not};
 
 use super::shape::broadcast_shapes;
-use super::{Array, Operand, checked_len};
+use super::{Array, Operand, room_for};
 use crate::element::Element;
 use crate::fast;
 use crate::float::Float;
@@ -39,7 +39,7 @@ impl<T: Element> Array<T> {
     fn or_else(&self, mask: &Array<bool>, other: &Self) -> Self {
         let shape = broadcast_shapes("where", self.shape(), other.shape());
         let shape = broadcast_shapes("where", &shape, mask.shape());
-        checked_len::<T>("where", &shape);
+        room_for::<T>("where", &shape, &[self.shape(), mask.shape(), other.shape()]);
         if let Some(out) = fast::where_(self, mask, other, &shape) {
             return out;
         }

@@ -8,7 +8,7 @@ use std::ops::Range;
 
 use super::args::resolve_shape;
 use super::odometer::Odometer;
-use super::{Array, Dims, Ints, Layout};
+use super::{Array, Dims, Ints, Layout, room_for};
 use crate::element::Element;
 use crate::fast::{self, Buffer};
 use crate::float::Float;
@@ -116,7 +116,8 @@ impl<T: Element> Array<T> {
     #[track_caller]
     fn filled(op: &str, shape: &[i128], value: T) -> Self {
         let shape = resolve_shape::<T>(op, shape);
-        let plain = || Self::from_buffer(vec![value; shape.iter().product()].into(), &shape);
+        let len = room_for::<T>(op, &shape, &[]);
+        let plain = || Self::from_buffer(vec![value; len].into(), &shape);
         fast::filled(&shape, value).unwrap_or_else(plain)
     }
 
@@ -128,7 +129,7 @@ impl<T: Element> Array<T> {
     ) -> Self {
         let layout = Layout::dense(&resolve_shape::<T>(op, &shape.ints()));
         let mut odometer = Odometer::new(&layout);
-        let values = Buffer::from_fn(layout.shape.iter().product(), || {
+        let values = Buffer::from_fn(room_for::<T>(op, &layout.shape, &[]), || {
             let value = element(&odometer.index);
             odometer.advance();
             value

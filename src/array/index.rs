@@ -6,7 +6,7 @@
 use std::ops::Range;
 
 use super::shape::broadcast_shapes;
-use super::{Array, Dims, Index, Indices, Int, Layout, around, checked_len, resolve_axis};
+use super::{Array, Dims, Index, Indices, Int, Layout, around, resolve_axis, room_for};
 use crate::element::Element;
 use crate::fast;
 
@@ -120,7 +120,7 @@ impl<T: Element> Array<T> {
 
     #[track_caller]
     pub(crate) fn pick(&self, picks: &Picks) -> Self {
-        checked_len::<T>("index", &picks.out_shape);
+        room_for::<T>("index", &picks.out_shape, &[self.shape(), picks.rows.shape()]);
         if let Some(out) = fast::pick(self, picks) {
             return out;
         }

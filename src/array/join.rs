@@ -1,7 +1,7 @@
 //! Joining arrays together, and cutting one apart.
 
 use super::args::resolve_new_axis;
-use super::{Array, Dims, Int, checked_len, resolve_axis};
+use super::{Array, Dims, Int, resolve_axis, room_for};
 use crate::element::Element;
 use crate::fast;
 
@@ -34,7 +34,7 @@ impl<T: Element> Array<T> {
             );
             shape[axis] = shape[axis].saturating_add(other[axis]);
         }
-        checked_len::<T>("concat", &shape);
+        room_for::<T>("concat", &shape, &[]);
         if let Some(out) = fast::concat(parts, axis, &shape) {
             return out;
         }

@@ -4,7 +4,7 @@
 //! `iter` then visits them in step. Every elementwise op is one of these: `exp` is a map, `+` a zip.
 
 use super::shape::broadcast_shapes;
-use super::{Array, Layout, broadcasts_to, checked_len};
+use super::{Array, Layout, broadcasts_to, room_for};
 use crate::element::{Cast, Element};
 use crate::fast;
 
@@ -51,7 +51,7 @@ impl<T: Element> Array<T> {
         f: impl Fn(T, U) -> V + Sync,
     ) -> Array<V> {
         let shape = broadcast_shapes(op, self.shape(), other.shape());
-        let len = checked_len::<V>(op, &shape);
+        let len = room_for::<V>(op, &shape, &[self.shape(), other.shape()]);
         if let Some(out) = fast::zip(self, other, &shape, &f) {
             return out;
         }

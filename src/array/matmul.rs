@@ -4,7 +4,7 @@
 //! vectors and batches down to that case.
 
 use super::shape::common_shape;
-use super::{Array, Dims, checked_len};
+use super::{Array, Dims, room_for};
 use crate::fast;
 use crate::float::Float;
 
@@ -133,7 +133,7 @@ impl<T: Float> Array<T> {
             (_, 1) => after_batch(&[m]),
             _ => after_batch(&[m, n]),
         };
-        checked_len::<T>("matmul", &shape);
+        room_for::<T>("matmul", &shape, &[self.shape(), other.shape()]);
         (a.expand_to(&after_batch(&[m, k])), b.expand_to(&after_batch(&[k, n])), shape)
     }
 

@@ -24,6 +24,7 @@ pub(crate) mod einsum;
 mod index;
 mod join;
 mod layout;
+mod limits;
 mod map;
 mod math;
 mod matmul;
@@ -44,6 +45,7 @@ pub use args::{Axes, Index, Indices, Int, Ints, Keepdim, Operand, Span, keepdim}
 pub(crate) use args::{Reduction, Sealed, resolve_axis, resolve_permutation};
 pub(crate) use index::Picks;
 pub(crate) use layout::Layout;
+pub(crate) use limits::room_for;
 pub(crate) use math::{GELU_CUBIC, gelu_cubic, gelu_of, gelu_slope, larger};
 pub(crate) use shape::{Dims, around, broadcast_shapes, broadcasts_to, checked_len, common_shape};
 pub(crate) use window::{Window, pair};

@@ -125,8 +125,9 @@ impl<T: Element> Array<T> {
 }
 
 impl<T: Element + Add<Output = T>> Array<T> {
-    /// The sum of all elements, as a 0-d array of the same element type. Integers overflow as
-    /// they do anywhere in Rust, so [`cast`](Self::cast) pixels to a wider type first.
+    /// The sum of all elements, as a 0-d array of the same element type. A sum of integers that
+    /// does not fit that type panics, so [`cast`](Self::cast) pixels to a wider one first.
+    #[track_caller]
     pub fn sum(&self) -> Self {
         self.sum_over(..)
     }
@@ -141,7 +142,11 @@ impl<T: Element + Add<Output = T>> Array<T> {
     /// ```
     #[track_caller]
     pub fn sum_over(&self, axes: impl Axes) -> Self {
-        self.reduce(&axes.resolve("sum", self.shape()), T::default(), T::add)
+        let axes = axes.resolve("sum", self.shape());
+        match T::WIDENING {
+            Some(widening) => self.sum_of_integers(&axes, widening),
+            None => self.reduce(&axes, T::default(), T::add),
+        }
     }
 }
 
@@ -180,7 +185,9 @@ impl<T: Float> Array<T> {
     pub fn var_over(&self, axes: impl Axes, correction: usize) -> Self {
         let axes = axes.resolve("var", self.shape());
         // Centre first. The shortcut, mean(x²) − mean(x)², cancels away every digit of a large x.
-        let squares = (self - self.mean_over(keepdim(&axes))).powf(2.0);
+        // And centre twice, since a large mean is rounded: equal elements must give exactly 0.
+        let near = self - self.mean_over(keepdim(&axes));
+        let squares = (&near - near.mean_over(keepdim(&axes))).powf(2.0);
         squares.sum_over(&axes) / axes.count(self.shape()).saturating_sub(correction) as f64
     }
 

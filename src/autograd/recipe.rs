@@ -110,6 +110,8 @@ impl<T: Float> Recipe<T> {
 /// nested call for each op, until a long chain overflows the stack. This does it in a loop.
 impl<T> Drop for Recipe<T> {
     fn drop(&mut self) {
+        // A backward function may hold a clone of an argument, and must not be its last owner.
+        self.back_funcs = BackFuncs::new();
         let mut doomed = std::mem::take(&mut self.args);
         while let Some(tensor) = doomed.pop() {
             if let Some(mut recipe) = tensor.into_recipe_if_last() {

@@ -207,6 +207,11 @@ impl<T> Tensor<T> {
         self.node.as_ref().is_some_and(|node| node.keeps_grad.load(Relaxed))
     }
 
+    /// For freezing a `Parameter`: the graphs that hold its leaf must stop adding to it too.
+    pub(crate) fn set_keeps_grad(&self, keeps: bool) {
+        self.node.iter().for_each(|node| node.keeps_grad.store(keeps, Relaxed));
+    }
+
     /// Drops this tensor, but hands over its recipe if no clone is left to use it.
     pub(super) fn into_recipe_if_last(self) -> Option<Recipe<T>> {
         Arc::into_inner(self.node?)?.recipe

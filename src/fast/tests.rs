@@ -403,7 +403,8 @@ fn convolution_in_bands_and_at_odd_spacings() {
 
 #[test]
 fn optimizer_steps() {
-    let optimizers: [fn(&Parameter) -> Box<dyn Optimizer>; 4] = [
+    type Make = fn(&Parameter) -> Box<dyn Optimizer>;
+    let optimizers: [Make; 4] = [
         |w| Box::new(Sgd::new([w], 0.1)),
         |w| Box::new(Sgd::new([w], 0.1).momentum(0.9).weight_decay(0.1)),
         |w| Box::new(Adam::new([w], 0.1).eps(0.1).weight_decay(0.1)),
@@ -412,7 +413,7 @@ fn optimizer_steps() {
     for_shapes(0, |shape, rng| {
         let (start, grads) = (view(shape, rng), [(); 3].map(|()| view(shape, rng)));
         assert_twins(shape, 1e-5, &|| {
-            let train = |make: &fn(&Parameter) -> Box<dyn Optimizer>| {
+            let train = |make: &Make| {
                 let weight = Parameter::new(start.clone());
                 let mut optimizer = make(&weight);
                 for grad in &grads {

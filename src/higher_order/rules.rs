@@ -178,7 +178,14 @@ fn reduction<T: Float>(recipe: &Recipe<T>, g: &Tensor<T>, out: &Tensor<T>) -> Te
     match recipe.func() {
         "sum" => g.expand(x.shape()),
         "mean" => (g / axes.count(x.shape()) as f64).expand(x.shape()),
-        "logsumexp" => g * (x - out.reshape(kept)).exp(),
+        "logsumexp" => {
+            let shift = out
+                .reshape(kept)
+                .masked_fill(&out.array().reshape(kept).eq(f64::NEG_INFINITY), 0.0);
+            let shares = (x - shift).exp();
+            let total = shares.sum_over(keepdim(axes));
+            shares * (g / total.where_(&total.gt(0.0), 1.0))
+        }
         "prod" => g * product_of_others(x, axes),
         _ => {
             let winners = x.eq(out.array().reshape(kept)).cast::<T>();

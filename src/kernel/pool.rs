@@ -62,7 +62,9 @@ impl Job {
                 // and the closure that it borrowed is alive.
                 let task = unsafe { &*self.task };
                 if let Err(panic) = catch_unwind(AssertUnwindSafe(|| task(index))) {
-                    self.panic.lock().unwrap().get_or_insert(panic);
+                    // Only one panic can resume. Dropping another would run its payload's code,
+                    // which may itself panic, here where nothing catches it; so it is leaked.
+                    std::mem::forget(self.panic.lock().unwrap().replace(panic));
                 }
                 finished += 1;
             }
@@ -88,7 +90,8 @@ pub fn run(count: usize, task: &Task<'_>) {
     let edge = |id| count * id / threads;
     let job = Arc::new(Job {
         // SAFETY: only the lifetime changes. This function neither returns nor unwinds before
-        // `unfinished` is zero, and after that the pointer is never followed.
+        // `unfinished` is zero, and after that the pointer is never followed. Until then the
+        // caller's code runs only within `catch_unwind`: no payload of a panic is dropped.
         task: unsafe { std::mem::transmute::<*const Task<'_>, *const Task<'static>>(task) },
         shares: (0..threads).map(|id| Share { next: edge(id).into(), end: edge(id + 1) }).collect(),
         unfinished: count.into(),
@@ -158,6 +161,28 @@ mod tests {
             let panic = catch_unwind(|| run(8, &|i| assert!(i != bad, "task {i}"))).unwrap_err();
             assert_eq!(panic.downcast_ref::<String>(), Some(&format!("task {bad}")));
             assert_each_task_runs_once(16);
+        }
+    }
+
+    #[test]
+    fn a_payload_that_panics_when_dropped_cannot_end_a_job_early() {
+        struct Bomb;
+        impl Drop for Bomb {
+            fn drop(&mut self) {
+                panic!("the payload was dropped");
+            }
+        }
+        for _ in 0..20 {
+            let finished = AtomicUsize::new(0);
+            let task = |_| {
+                finished.fetch_add(1, Relaxed);
+                resume_unwind(Box::new(Bomb))
+            };
+            let payload = catch_unwind(|| run(8, &task)).unwrap_err();
+            assert!(payload.is::<Bomb>());
+            std::mem::forget(payload);
+            // A job that found the pool busy ran alone, and stopped at its first panic.
+            assert!(matches!(finished.load(Relaxed), 1 | 8));
         }
     }
 

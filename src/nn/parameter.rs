@@ -34,12 +34,15 @@ impl<T: Float> Parameter<T> {
     /// A parameter that starts out [frozen](Self::freeze): a fixed weight, or a
     /// [buffer](Parameters::buffer) such as a running mean.
     pub fn frozen(value: Array<T>) -> Self {
-        Self(Arc::new(RwLock::new(value.into())))
+        let parameter = Self::new(value);
+        parameter.freeze();
+        parameter
     }
 
     /// The current value, as a tensor whose gradients come back to this parameter.
     pub fn tensor(&self) -> Tensor<T> {
-        self.0.read().unwrap_or_else(PoisonError::into_inner).clone()
+        let leaf = self.0.read().unwrap_or_else(PoisonError::into_inner);
+        if leaf.keeps_grad() { leaf.clone() } else { leaf.array().into() }
     }
 
     /// The current value. A write to it changes only a copy: hand that back with [`set`](Self::set).
@@ -69,7 +72,7 @@ impl<T: Float> Parameter<T> {
 
     /// Forgets the gradient.
     pub fn zero_grad(&self) {
-        self.tensor().zero_grad();
+        self.lock().zero_grad();
     }
 
     /// Replaces the value, and keeps the gradient.
@@ -92,16 +95,15 @@ impl<T: Float> Parameter<T> {
         self.lock().array_mut().add_(change, alpha);
     }
 
-    /// Makes this a constant: it loses its gradient and gets no more, so optimizers skip it.
+    /// Makes this a constant, which gets no gradient and shows none, so that optimizers skip it.
     pub fn freeze(&self) {
-        let mut tensor = self.lock();
-        *tensor = tensor.array().clone().into();
+        self.lock().set_keeps_grad(false);
     }
 
-    /// Undoes [`freeze`](Self::freeze).
+    /// Undoes [`freeze`](Self::freeze). The gradient from before is back, unless it was zeroed
+    /// meanwhile, and graphs from before add to it again.
     pub fn unfreeze(&self) {
-        let mut tensor = self.lock();
-        *tensor = tensor.clone().requires_grad();
+        self.lock().set_keeps_grad(true);
     }
 
     /// Whether this is frozen.

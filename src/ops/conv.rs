@@ -6,7 +6,7 @@
 //! them again for the backward pass.
 
 use super::common::*;
-use crate::array::{Window, checked_len};
+use crate::array::{Window, room_for};
 use crate::fast;
 
 /// A convolution whose shapes have been checked.
@@ -17,7 +17,8 @@ pub fn convolve<T: Float>(
     bias: Option<&Tensor<T>>,
     window: Window,
 ) -> Tensor<T> {
-    checked_len::<T>("conv2d", &[x.size(0), weight.size(0), window.out[0], window.out[1]]);
+    let shape = [x.size(0), weight.size(0), window.out[0], window.out[1]];
+    room_for::<T>("conv2d", &shape, &[x.shape(), weight.shape()]);
     let out = conv2d_forward(x.array(), weight.array(), bias.map(Tensor::array), &window);
     let mut back = BackFuncs::new();
     back.add(0, move |grad_out, _, args| conv2d_back0(grad_out, args[1], &window));

@@ -54,12 +54,15 @@ impl<T: Float> Tensor<T> {
     }
 }
 
-/// ∂/∂xⱼ ln Σeˣ = eˣʲ / Σeˣ = e^(xⱼ − out): the softmax.
+/// ∂/∂xⱼ ln Σeˣ = eˣʲ / Σeˣ = e^(xⱼ − out): the softmax. A large `out` is rounded, so we make
+/// the shares add up to 1 again. A row of −∞ has no shares at all, and not NaN for −∞ − −∞.
 fn logsumexp_back<T: Float>(
     grad_out: &Array<T>,
     out: &Array<T>,
     x: &Array<T>,
-    _axes: &Reduction,
+    axes: &Reduction,
 ) -> Array<T> {
-    (x - out).exp() * grad_out
+    let shares = (x - out.masked_fill(&out.eq(f64::NEG_INFINITY), T::ZERO)).exp();
+    let total = shares.sum_over(keepdim(axes));
+    shares * (grad_out / total.where_(&total.gt(0.0), 1.0))
 }

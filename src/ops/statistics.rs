@@ -110,7 +110,9 @@ impl<T: Float> Tensor<T> {
     pub fn var_over(&self, axes: impl Axes, correction: usize) -> Self {
         // Made of other ops, so it needs no backward function.
         let axes = axes.resolve("var", self.shape());
-        let squares = (self - self.mean_over(keepdim(&axes))).powf(2.0);
+        // A shift changes no variance, and this constant one keeps a large mean from rounding.
+        let near = self - self.array().mean_over(keepdim(&axes));
+        let squares = (&near - near.mean_over(keepdim(&axes))).powf(2.0);
         squares.sum_over(&axes) / axes.count(self.shape()).saturating_sub(correction) as f64
     }
 

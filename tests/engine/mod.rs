@@ -3,6 +3,7 @@
 
 mod core_api;
 mod derivatives;
+mod extremes;
 mod graph;
 mod hooks;
 mod layers;

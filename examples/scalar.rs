@@ -17,6 +17,7 @@ struct Node {
 #[derive(Default)]
 pub struct Tape(Vec<Node>);
 
+#[allow(missing_docs)] // Each is a line, and says it all.
 impl Tape {
     fn push(&mut self, value: f64, parents: Vec<(Id, f64)>) -> Id {
         self.0.push(Node { value, parents, grad: 0.0 });

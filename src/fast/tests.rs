@@ -81,8 +81,10 @@ fn broadcastable(shape: &[usize], rng: &mut Rng) -> Array {
     view(&Vec::from_iter(kept.iter().map(|&size| if rng.below(3) == 0 { 1 } else { size })), rng)
 }
 
+type Op<'a> = &'a dyn Fn(&[Tensor]) -> Tensor;
+
 /// The result of `op`, and the gradient of each input.
-fn and_grads(inputs: &[&Array], op: &dyn Fn(&[Tensor]) -> Tensor) -> Vec<Array> {
+fn and_grads(inputs: &[&Array], op: Op) -> Vec<Array> {
     let leaves = Vec::from_iter(inputs.iter().map(|&x| Tensor::from(x).requires_grad()));
     let out = op(&leaves);
     out.backward_with(&view(out.shape(), &mut Rng::new(1)));
@@ -194,11 +196,11 @@ fn softmax_and_standardize() {
         let x = x.permute(Vec::from_iter((0..shape.len()).rev()));
         let axis = rng.below(shape.len());
         assert_twins((shape, axis), 1e-5, &|| {
-            let ops: [&dyn Fn(&[Tensor]) -> Tensor; 3] =
+            let ops: [Op; 3] =
                 [&|x| x[0].softmax(axis) * &x[0], &|x| x[0].log_softmax(axis) * &x[0], &|x| {
                     standardize(&x[0], 1e-3) * &x[0]
                 }];
-            ops.iter().flat_map(|op| and_grads(&[&x], op)).collect()
+            ops.iter().flat_map(|op| and_grads(&[&x], *op)).collect()
         });
     });
 }

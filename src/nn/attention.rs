@@ -127,13 +127,12 @@ fn checked_batch(shapes: [&[usize]; 3]) -> Vec<usize> {
         [[q @ .., _, a], [k @ .., keys, b], [v @ .., values, _]] if a == b && keys == values => {
             common_shape(q, k).and_then(|batch| common_shape(&batch, v))
         }
-        _ => None,
+        _ => panic!(
+            "attention: shapes {shapes:?} must be […, queries, width], […, keys, width] and […, keys, out]"
+        ),
     };
     let Some(batch) = batch else {
-        panic!(
-            "attention: shapes {shapes:?} must be […, queries, width], […, keys, width] and \
-             […, keys, out], with leading axes that broadcast"
-        )
+        panic!("matmul: the batch axes of attention's shapes {shapes:?} must broadcast")
     };
     batch.to_vec()
 }

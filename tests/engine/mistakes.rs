@@ -277,7 +277,7 @@ fn losses_and_layer_functions() {
     refuses("batch_norm: *[1, 4]*too few", || batch_norm(&zeros([1, 4]), row, row, 0.1));
     refuses("attention: *[[2, 3], [3, 2], [2, 3]]", || attention(x, &x.t(), x, false));
     let (two, three) = (&zeros([2, 1, 1]), &zeros([3, 1, 1]));
-    refuses("attention: *[2, 1, 1]*[3, 1, 1]", || nn::attention(two, two, three, true));
+    refuses("matmul: *[2, 1, 1]*[3, 1, 1]", || nn::attention(two, two, three, true));
 }
 
 #[test]

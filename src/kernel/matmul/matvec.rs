@@ -11,6 +11,8 @@ const SUMS: usize = 32;
 const BLOCK: usize = 128 * SUMS;
 /// How many rows, far apart, are read side by side. One stream cannot keep the memory busy.
 const STREAMS: usize = 4;
+/// Shorter rows are read one at a time: they spend longer on their totals than on memory.
+const LONG_ROW: usize = 256;
 
 /// Adds `matrix · vector` to `out`. The matrix's rows must be dense.
 ///
@@ -30,7 +32,11 @@ pub unsafe fn add_product<V: Lanes>(
                 #[inline(always)]
                 || {
                     let row = |i| &matrix.values[(first + i) * matrix.strides[0]..][..vector.len()];
-                    let gap = if vector.len() <= BLOCK { piece.len() / STREAMS } else { 0 };
+                    let gap = if (LONG_ROW..=BLOCK).contains(&vector.len()) {
+                        piece.len() / STREAMS
+                    } else {
+                        0
+                    };
                     for i in 0..gap {
                         let rows = std::array::from_fn(|stream| row(i + stream * gap));
                         let sums = dots::<V, STREAMS>(rows, vector);

@@ -233,9 +233,10 @@ fn matmul<T: Float>(g: &Tensor<T>, x: &Tensor<T>, y: &Tensor<T>, position: usize
         let grad = matmul(&g.unsqueeze(-2), &x.unsqueeze(0), y, position);
         return if position == 0 { grad.squeeze(0) } else { grad };
     }
-    match position {
-        0 => unbroadcast(g.matmul(y.t()), x.shape()),
-        _ if y.ndim() == 2 && x.ndim() > 2 => x.flatten(0, -2).t().matmul(g.flatten(0, -2)),
-        _ => unbroadcast(x.t().matmul(g), y.shape()),
+    let (a, b, shape) = if position == 0 { (g, &y.t(), x.shape()) } else { (&x.t(), g, y.shape()) };
+    if g.ndim() > 2 && shape.iter().rev().skip(2).all(|&size| size == 1) {
+        // The whole batch used one matrix. Side by side, its items make one product and no more.
+        return a.t().flatten(0, -2).t().matmul(b.flatten(0, -2)).reshape(shape);
     }
+    unbroadcast(a.matmul(b), shape)
 }

@@ -37,7 +37,20 @@ pub fn load<T: Float + Storable, Input>(
 /// # Errors
 /// If the file is unreadable, or its format is newer than this release.
 pub fn metadata(path: impl AsRef<Path>) -> Result<BTreeMap<String, String>> {
-    let mut metadata = open(path.as_ref())?.metadata().clone();
+    users_metadata(&Reader::open(path)?)
+}
+
+/// As [`metadata`], for a checkpoint in memory.
+///
+/// # Errors
+/// As for [`metadata`]. The error's path is `<bytes>`.
+pub fn metadata_from_bytes(bytes: &[u8]) -> Result<BTreeMap<String, String>> {
+    users_metadata(&Reader::from_bytes(bytes)?)
+}
+
+fn users_metadata(file: &Reader) -> Result<BTreeMap<String, String>> {
+    check_format(file)?;
+    let mut metadata = file.metadata().clone();
     if metadata.get(FRAMEWORK_AUTHOR_KEY).is_some_and(|author| author == "ndgrad") {
         metadata.remove(FRAMEWORK_KEY);
     }
@@ -45,14 +58,13 @@ pub fn metadata(path: impl AsRef<Path>) -> Result<BTreeMap<String, String>> {
     Ok(metadata)
 }
 
-fn open(path: &Path) -> Result<Reader> {
-    let file = Reader::open(path)?;
+fn check_format(file: &Reader) -> Result<()> {
     match file.metadata().get(FORMAT_KEY) {
         Some(format) if format != FORMAT => {
             let cause = format!("checkpoint format {} needs a newer ndgrad", quoted(format));
-            Err(Error::new(path, invalid(cause)))
+            Err(fault(file, cause))
         }
-        _ => Ok(file),
+        _ => Ok(()),
     }
 }
 
@@ -137,10 +149,24 @@ impl<'a, T: Float + Storable> Loader<'a, T> {
     /// # Errors
     /// As for [`load`](Self::load).
     pub fn load_and_report(self, path: impl AsRef<Path>) -> Result<LeftOut> {
-        let file = open(path.as_ref())?;
-        let (sources, of_file) = self.sources(&file)?;
-        let of_model = self.check_fit(&file, &sources)?;
-        self.read(&file, &sources)?;
+        self.load_from(&Reader::open(path)?)
+    }
+
+    /// Reads a checkpoint in memory, and says what was left out. With
+    /// `include_bytes!("model.safetensors")`, a program carries its weights inside it.
+    /// The bytes are copied for as long as this takes.
+    ///
+    /// # Errors
+    /// As for [`load`](Self::load). The error's path is `<bytes>`.
+    pub fn load_bytes(self, bytes: &[u8]) -> Result<LeftOut> {
+        self.load_from(&Reader::from_bytes(bytes)?)
+    }
+
+    fn load_from(self, file: &Reader) -> Result<LeftOut> {
+        check_format(file)?;
+        let (sources, of_file) = self.sources(file)?;
+        let of_model = self.check_fit(file, &sources)?;
+        self.read(file, &sources)?;
         Ok(LeftOut { of_file, of_model })
     }
 

@@ -22,7 +22,7 @@
 //! ```
 //!
 //! To stop training and carry on later, bit for bit, use [`Saver`] and [`Loader`]. To keep a copy
-//! in memory, see [`state`].
+//! in memory, see [`state`]. To compile weights into a program, see [`Loader::load_bytes`].
 //!
 //! # Other people's checkpoints
 //!
@@ -82,7 +82,7 @@ mod rules;
 mod save;
 pub mod state;
 
-pub use load::{LeftOut, Loader, load, metadata};
+pub use load::{LeftOut, Loader, load, metadata, metadata_from_bytes};
 pub use save::{Saver, save};
 
 const RESERVED: &str = "ndgrad.";

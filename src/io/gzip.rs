@@ -167,7 +167,7 @@ static CRC_TABLES: [[u32; 256]; 8] = {
 };
 
 /// Extends a CRC-32 over more bytes. It is linear, so eight bytes can be looked up independently.
-fn crc32(crc: u32, bytes: &[u8]) -> u32 {
+pub(super) fn crc32(crc: u32, bytes: &[u8]) -> u32 {
     let mut crc = !crc;
     let (words, rest) = bytes.as_chunks::<8>();
     for &word in words {

@@ -4,6 +4,7 @@
 //! |---|---|---|---|
 //! | [`safetensors`] | Named arrays and text | yes | yes |
 //! | [`npy`] | One array | yes, also gzipped | yes |
+//! | [`npz`] | Named arrays | yes, also compressed | |
 //! | [`csv`] | A table of numbers | yes, also gzipped | |
 //! | [`idx`] | One array, as in MNIST | yes, also gzipped | |
 //! | [`gzip`] | Any bytes | yes | |
@@ -33,7 +34,7 @@
 //! | Values in an array, counting an empty axis as 1 | 2³⁶ (69 billion) |
 //! | Axes of an array | 64 |
 //! | Bytes in a header, or in a line of CSV | 100,000,000 |
-//! | Tensors, metadata entries, or columns of CSV | 2,000,000 of each |
+//! | Tensors or arrays, metadata entries, or columns of CSV | 2,000,000 of each |
 //! | Nesting of JSON | 64 |
 //!
 //! # Saving
@@ -47,6 +48,7 @@ pub mod csv;
 pub mod gzip;
 pub mod idx;
 pub mod npy;
+pub mod npz;
 pub mod safetensors;
 
 mod atomic;

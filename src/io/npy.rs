@@ -10,7 +10,7 @@
 //! # Ok::<(), std::io::Error>(())
 //! ```
 
-use std::io::{self, Read};
+use std::io::{self, BufRead, Read};
 use std::path::Path;
 
 use super::atomic;
@@ -37,19 +37,21 @@ const DTYPES: [(&str, Dtype); 12] = [
 /// holds a value that [does not fit](super#element-types) `T`.
 pub fn load<T: Storable>(path: impl AsRef<Path>) -> Result<Array<T>> {
     let path = path.as_ref();
-    in_file(path, || {
-        let mut input = source::open(path)?;
-        let (values, fortran_order, mut shape) = parse_header(&header_text(&mut input)?)?;
-        let values = values.read(&mut input)?;
-        expect_end(&mut input)?;
-        if !fortran_order {
-            return Ok(Array::from_vec(values, shape));
-        }
-        // Fortran order is the C order of the transpose, so a view undoes it.
-        shape.reverse();
-        let axes: Vec<usize> = (0..shape.len()).rev().collect();
-        Ok(Array::from_vec(values, shape).permute(axes))
-    })
+    in_file(path, || read(&mut source::open(path)?))
+}
+
+/// Reads an array, which must be all that is left of `input`.
+pub(super) fn read<T: Storable>(mut input: &mut dyn BufRead) -> io::Result<Array<T>> {
+    let (values, fortran_order, mut shape) = parse_header(&header_text(&mut input)?)?;
+    let values = values.read(&mut input)?;
+    expect_end(&mut input)?;
+    if !fortran_order {
+        return Ok(Array::from_vec(values, shape));
+    }
+    // Fortran order is the C order of the transpose, so a view undoes it.
+    shape.reverse();
+    let axes: Vec<usize> = (0..shape.len()).rev().collect();
+    Ok(Array::from_vec(values, shape).permute(axes))
 }
 
 /// Writes an array for `numpy.load`, [atomically](super#saving).

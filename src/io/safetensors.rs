@@ -24,8 +24,7 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::fmt;
-use std::fs::{self, File};
-use std::io::{self, Seek, SeekFrom, Write};
+use std::io::{self, Cursor, Read, Seek, SeekFrom, Write};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
@@ -34,7 +33,7 @@ use super::error::{Result, in_file, invalid, quoted, refuse, truncated};
 use super::json::{self, Parser};
 use super::limits::{MAX_NAMES, MAX_RANK, MAX_TEXT, count_values};
 use super::number::{Dtype, Storable, Values, write_values};
-use super::source::{read_field, read_header, read_start, refuse_impostor};
+use super::source::{open_seekable, read_field, read_header, read_start, refuse_impostor};
 use super::{atomic, gzip};
 use crate::array::Array;
 
@@ -52,11 +51,15 @@ const DTYPES: [(&str, Dtype); 13] = [
 #[derive(Debug)]
 pub struct Reader {
     path: PathBuf,
-    file: Mutex<File>,
+    file: Mutex<Box<dyn Input>>,
     data_start: u64,
     entries: BTreeMap<String, Entry>,
     metadata: BTreeMap<String, String>,
 }
+
+/// A file, or its bytes in memory.
+trait Input: Read + Seek + Send + fmt::Debug {}
+impl<T: Read + Seek + Send + fmt::Debug> Input for T {}
 
 impl Reader {
     /// Reads the header, and checks it against the size of the file.
@@ -66,11 +69,15 @@ impl Reader {
     /// tensors do not cover the data exactly once.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
+        Self::new(path, Box::new(in_file(path, || open_seekable(path))?))
+    }
+
+    pub(crate) fn from_bytes(bytes: &[u8]) -> Result<Self> {
+        Self::new(Path::new("<bytes>"), Box::new(Cursor::new(bytes.to_vec())))
+    }
+
+    fn new(path: &Path, mut file: Box<dyn Input>) -> Result<Self> {
         in_file(path, || {
-            if !fs::metadata(path)?.is_file() {
-                refuse!("this is a folder, a pipe or a device, not a file");
-            }
-            let mut file = File::open(path)?;
             let header = header_text(&mut file)?;
             let (mut entries, mut metadata) = (BTreeMap::new(), BTreeMap::new());
             let mut json = Parser::new(&header);
@@ -84,7 +91,7 @@ impl Reader {
             })?;
             json.end()?;
             let data_start = file.stream_position()?;
-            check_coverage(&entries, file.metadata()?.len().saturating_sub(data_start))?;
+            check_coverage(&entries, file.seek(SeekFrom::End(0))?.saturating_sub(data_start))?;
             Ok(Self {
                 path: path.to_owned(),
                 file: Mutex::new(file),
@@ -143,7 +150,7 @@ fn about(name: &str) -> impl Fn(io::Error) -> io::Error {
     move |cause| io::Error::new(cause.kind(), format!("tensor {}: {cause}", quoted(name)))
 }
 
-fn header_text(file: &mut File) -> io::Result<String> {
+fn header_text(file: &mut impl Input) -> io::Result<String> {
     let start = read_start(file)?;
     file.rewind()?;
     // There is no magic number, and a header's size can begin like any other format's. But
@@ -164,7 +171,7 @@ fn header_text(file: &mut File) -> io::Result<String> {
     String::from_utf8(read_header(file, size)?).map_err(|_| invalid("the header is not UTF-8"))
 }
 
-fn insert<V>(map: &mut BTreeMap<String, V>, name: String, value: V) -> io::Result<()> {
+pub(super) fn insert<V>(map: &mut BTreeMap<String, V>, name: String, value: V) -> io::Result<()> {
     if map.contains_key(&name) {
         refuse!("the name {} appears twice", quoted(&name));
     }

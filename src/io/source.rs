@@ -18,6 +18,14 @@ pub(crate) fn open(path: &Path) -> io::Result<Source<'static>> {
     unpack(Box::new(BufReader::with_capacity(1 << 16, File::open(path)?)))
 }
 
+/// Opens a file that is not read from start to end, and so cannot be a pipe.
+pub(super) fn open_seekable(path: &Path) -> io::Result<File> {
+    if !path.metadata()?.is_file() {
+        refuse!("this is a folder, a pipe or a device, not a file");
+    }
+    File::open(path)
+}
+
 pub(crate) fn unpack(mut input: Source) -> io::Result<Source> {
     let start = read_start(&mut input)?;
     if !start.starts_with(&gzip::MAGIC) {
@@ -61,7 +69,8 @@ pub(super) fn refuse_impostor(start: &[u8]) -> io::Result<()> {
             "a Git LFS pointer, not the data; run `git lfs pull` to fetch the real file"
         }
         [b'P', b'K', 3, 4, ..] => {
-            "a zip archive (as .npz, .xlsx and PyTorch's .pt are); unpack it or export its data"
+            "a zip archive (as .npz, .xlsx and PyTorch's .pt are); read a .npz with `io::npz`, \
+             and unpack any other or export its data"
         }
         [0x80, 2..=5, ..] => "a Python pickle, which is never read because it can run code",
         [0xfd, b'7', b'z', b'X', b'Z', ..] => "an xz archive; unpack it first",

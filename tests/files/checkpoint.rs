@@ -243,3 +243,34 @@ fn a_damaged_checkpoint_gives_an_error_or_loads() {
         checkpoint::load(path, &model(0)).is_ok()
     });
 }
+
+#[test]
+fn weights_can_be_compiled_in() {
+    const WEIGHTS: &[u8] = include_bytes!("fixtures/pytorch-model.safetensors");
+    let whole = model(1);
+    Loader::new(whole.parameters()).load_bytes(WEIGHTS).unwrap();
+    whole.eval();
+    let answer = whole.forward(&Tensor::linspace(-4.0, 4.0, 36).reshape([4, 1, 3, 3]));
+    assert!(answer.array().allclose(
+        npy::load::<f32>(fixture("pytorch-answer.npy")).unwrap(),
+        1e-5,
+        1e-6
+    ));
+
+    let head: Mlp = Mlp::new([8, 3, 2], &mut Rng::new(0));
+    let loader = || {
+        let rename =
+            |name: &str| name.strip_prefix("4.").map_or(format!("body.{name}"), Into::into);
+        Loader::new(head.parameters()).rename(rename)
+    };
+    assert_fails(loader().load_bytes(WEIGHTS), &["<bytes>: ", "unexpected: \"body.0.bias\""]);
+    assert_fails(loader().load_bytes(&WEIGHTS[..900]), &["<bytes>: ", "truncated"]);
+    assert_fails(loader().load_bytes(&[]), &["<bytes>: ", "empty"]);
+    let left_out = loader().skip(|name| name.starts_with("body.")).load_bytes(WEIGHTS).unwrap();
+    assert_eq!(left_out.of_file.len(), 7);
+    let weight = |of: Parameters, name| of.get(name).unwrap().array();
+    assert_eq!(weight(head.parameters(), "0.weight"), weight(whole.parameters(), "4.0.weight"));
+
+    let metadata = checkpoint::metadata_from_bytes(&fixture_bytes("small.safetensors")).unwrap();
+    assert!(metadata["note"].starts_with("two\nlines"));
+}

@@ -6,9 +6,12 @@ The checkpoints named format-*.safetensors are not made here. Each pins a form t
 written, and must never be replaced.
 """
 
+import io
 import struct
+import zipfile
 import zlib
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 import torch
@@ -50,6 +53,40 @@ def write_npy() -> None:
     write("objects", np.array([{}, None]))
     write("records", np.zeros(2, [("größe", "f4"), ("数", "i4")]), (3, 0))
     write("complex", np.array([1j]))
+
+
+class Pipe(io.BytesIO):
+    """A file that cannot seek, so that each member's sizes must follow its data."""
+
+    def seek(self, *_: int) -> int:
+        raise OSError
+
+
+def write_npz() -> None:
+    arrays = {
+        "weight": np.asfortranarray(np.arange(24, dtype="f4").reshape(2, 3, 4)),
+        "labels": np.array([3, 1, 4], ">i2"),
+        "größe": np.array(2.5),
+    }
+    np.savez(FOLDER / "stored.npz", **arrays)
+    np.savez_compressed(FOLDER / "deflated.npz", **arrays)
+    # With a lower limit, a small file takes the form of one of several gigabytes.
+    with mock.patch.object(zipfile, "ZIP64_LIMIT", 100):
+        np.savez_compressed(FOLDER / "zip64.npz", **arrays)
+    pipe = Pipe()
+    np.savez_compressed(pipe, **arrays)
+    (FOLDER / "piped.npz").write_bytes(pipe.getvalue())
+    np.savez(FOLDER / "nothing.npz")
+    np.savez_compressed(FOLDER / "unnamed.npz", np.arange(300_000) % 7, np.array([{}, None]))
+
+    # The pictures and labels of `mnist.rs`.
+    y_train, y_test = np.array([3, 1, 4, 1, 5, 9, 2, 6, 5, 3], "u1"), np.array([2, 7, 1], "u1")
+    picture = np.arange(16, dtype="u1").reshape(4, 4)
+    x_train, x_test = (picture * (y % 8).reshape(-1, 1, 1) for y in (y_train, y_test))
+    np.savez(FOLDER / "keras.npz", x_test=x_test, x_train=x_train, y_train=y_train, y_test=y_test)
+    floats = x_train.reshape(-1, 16) / 255
+    np.savez_compressed(FOLDER / "keras-floats.npz", x_train=floats, y_train=y_train[:, None])
+    np.savez_compressed(FOLDER / "keras-uneven.npz", x_train=x_train, y_train=y_test)
 
 
 def write_safetensors() -> None:
@@ -122,6 +159,7 @@ def write_gzip() -> None:
 if __name__ == "__main__":
     FOLDER.mkdir(exist_ok=True)
     write_npy()
+    write_npz()
     write_safetensors()
     write_pytorch_model()
     write_gzip()

@@ -5,7 +5,7 @@ use ndgrad::data::{Mnist, Split};
 
 use super::gzip::pack;
 use super::idx::{TYPES, encode};
-use super::{Folder, assert_fails};
+use super::{Folder, assert_fails, fixture, fixture_bytes};
 
 const CLEAN: [&str; 4] = [
     "train-images-idx3-ubyte",
@@ -291,4 +291,49 @@ fn a_path_without_data_is_an_error() {
     assert_fails(Mnist::load(folder.write("notes.txt", "hello")), &["notes.txt: ", "neither"]);
     assert_fails(Mnist::load(folder.write("mnist.zip", b"PK\x03\x04")), &["zip archive"]);
     assert_fails(Mnist::load(&folder.0), &["no data set"]);
+}
+
+#[test]
+fn reads_the_npz_of_keras() {
+    assert_loads(&fixture("keras.npz"));
+    assert_held_out(Mnist::load(fixture("keras-floats.npz")).unwrap());
+    let uneven = ["keras-uneven.npz: ", "3 labels for the 10 images of x_train"];
+    assert_fails(Mnist::load(fixture("keras-uneven.npz")), &uneven);
+    assert_fails(Mnist::load(fixture("stored.npz")), &["\"x_train\": it is not in the file"]);
+
+    let (folder, keras) = (Folder::new(), fixture_bytes("keras.npz"));
+    folder.write("other.npz", fixture_bytes("stored.npz"));
+    folder.write("mnist.npz", &keras[..500]);
+    assert_fails(Mnist::load(&folder.0), &["mnist.npz: ", "truncated"]);
+    let path = folder.write("mnist.npz", &keras);
+    assert_loads(&folder.0);
+    assert_eq!(Mnist::load(&folder.0).unwrap().files, [path]);
+    folder.write("fashion.npz", &keras);
+    assert_fails(Mnist::load(&folder.0), &["2 data sets", "fashion.npz", "mnist.npz"]);
+}
+
+#[test]
+fn reads_rows_that_pandas_has_numbered() {
+    let names = (0..16).map(|i| format!("pixel{i}")).collect::<Vec<_>>().join(",");
+    let layouts: [(String, Row); 2] = [
+        (format!(",label,{names}"), |label, pixels| {
+            format!("{},{label},{pixels}", 300 - u32::from(label))
+        }),
+        (format!(",{names},label"), |label, pixels| format!("300,{pixels},{label}")),
+    ];
+    for (header, row) in layouts {
+        let folder = Folder::new();
+        folder.write("train.csv", table(&header, &TRAIN, row));
+        folder.write("test.csv", table(&header, &TEST, row));
+        assert_loads(&folder.0);
+    }
+}
+
+#[test]
+fn emnist_comes_as_it_is_stored() {
+    let folder = Folder::new();
+    write(&folder, |name| format!("emnist-digits-{name}"), <[u8]>::to_vec);
+    assert_loads(&folder.0);
+    let files = CLEAN.map(|name| folder.path(&format!("emnist-digits-{name}")));
+    assert_eq!(Mnist::load(&folder.0).unwrap().files, files);
 }

@@ -8,6 +8,7 @@ mod idx;
 mod mnist;
 mod mutation;
 mod npy;
+mod npz;
 mod pytorch_layers;
 mod pytorch_second;
 mod safetensors;

@@ -78,6 +78,14 @@ fn npy() {
 }
 
 #[test]
+fn npz_fails_or_gives_the_true_arrays() {
+    for name in super::npz::SAME_ARRAYS {
+        survives(&fixture_bytes(name), |path| super::npz::check_arrays(path).is_ok());
+    }
+    survives(&fixture_bytes("keras.npz"), |path| Mnist::load(path).is_ok());
+}
+
+#[test]
 fn safetensors() {
     for name in ["types.safetensors", "small.safetensors"] {
         survives(&fixture_bytes(name), |path| {

@@ -1,14 +1,14 @@
 //! Finds the files of a data set, as a download or a library has left them.
 
 use std::collections::{BTreeMap, HashSet, VecDeque};
-use std::fs;
-use std::io::{self, ErrorKind};
+use std::fs::{self, File};
+use std::io::{self, ErrorKind, Read};
 use std::path::{Path, PathBuf};
 
 use super::name::{Name, Purpose, Role};
 use super::read::square;
 use crate::io::error::{in_file, invalid};
-use crate::io::{Error, Result, csv, idx, source};
+use crate::io::{Error, Result, csv, idx, npz, source};
 
 const MAX_DEPTH: usize = 4;
 /// Where the search gives up, should it be pointed at a home folder.
@@ -18,11 +18,28 @@ const MAX_ENTRIES: usize = 20_000;
 pub(super) enum Files {
     Idx { train: [Vec<PathBuf>; 2], test: Option<[Vec<PathBuf>; 2]> },
     Csv { train: Vec<PathBuf>, test: Option<Vec<PathBuf>> },
+    Npz(PathBuf),
+}
+
+impl Files {
+    pub(super) fn paths(&self) -> Vec<PathBuf> {
+        match self {
+            Self::Idx { train, test } => {
+                [train.concat(), test.clone().unwrap_or_default().concat()]
+            }
+            Self::Csv { train, test } => [train.clone(), test.clone().unwrap_or_default()],
+            Self::Npz(path) => return vec![path.clone()],
+        }
+        .concat()
+    }
 }
 
 /// Finds the one data set in a folder, or the data set to which a file belongs.
 pub(super) fn data_set(path: &Path) -> Result<Files> {
     let kind = in_file(path, || fs::metadata(path))?.file_type();
+    if kind.is_file() && is_zip(path) {
+        return Ok(Files::Npz(path.to_owned()));
+    }
     let chosen = (!kind.is_dir()).then_some(path);
     let root = if chosen.is_some() { home(path) } else { path };
     let mut sets = BTreeMap::<_, Vec<Candidate>>::new();
@@ -65,22 +82,39 @@ pub(super) fn data_set(path: &Path) -> Result<Files> {
             Err(Error::new(path, invalid("this is neither a folder nor a file of a data set")))
         }
         [set] => files(set),
-        [] => Err(not_found(
-            path,
-            "no data set is here; expected IDX files such as train-images-idx3-ubyte.gz, or a CSV \
-             file such as mnist_train.csv, and not inside a zip or tar archive",
-        )),
+        [] => match paths.iter().filter(|file| is_keras(file)).collect::<Vec<_>>()[..] {
+            [file] => Ok(Files::Npz(file.clone())),
+            [] => Err(not_found(
+                path,
+                "no data set is here; expected IDX files such as train-images-idx3-ubyte.gz, a CSV \
+                 file such as mnist_train.csv, or mnist.npz, and not inside a zip or tar archive",
+            )),
+            ref files => Err(several(path, files.iter().copied())),
+        },
         _ => {
-            let example = |set: &[Candidate]| {
-                let file = set.iter().min_by_key(|f| (f.purpose() == Purpose::Test, !f.is_sound));
-                file.map_or(String::new(), |file| file.path.display().to_string())
-            };
-            let list = sets.iter().map(|set| example(set)).collect::<Vec<_>>().join(", ");
-            let cause =
-                format!("{} data sets are here; choose one by its path: {list}", sets.len());
-            Err(Error::new(path, invalid(cause)))
+            let order = |file: &&Candidate| (file.purpose() == Purpose::Test, !file.is_sound);
+            let examples = sets.iter().filter_map(|set| set.iter().min_by_key(order));
+            Err(several(path, examples.map(|file| &file.path)))
         }
     }
+}
+
+fn several<'a>(path: &Path, examples: impl Iterator<Item = &'a PathBuf>) -> Error {
+    let list: Vec<_> = examples.map(|file| file.display().to_string()).collect();
+    let (count, list) = (list.len(), list.join(", "));
+    Error::new(path, invalid(format!("{count} data sets are here; choose one by its path: {list}")))
+}
+
+fn is_zip(path: &Path) -> bool {
+    let mut start = [0; 4];
+    File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok()
+        && start == *b"PK\x03\x04"
+}
+
+/// Whether a file is like Keras's `mnist.npz`. A damaged one goes by its name, to be reported.
+fn is_keras(path: &Path) -> bool {
+    let has_images = |file: npz::Reader| file.names().any(|name| name == "x_train");
+    npz::Reader::open(path).map_or(path.extension() == Some("npz".as_ref()), has_images)
 }
 
 fn not_found(path: &Path, cause: impl Into<String>) -> Error {
@@ -173,7 +207,7 @@ fn role_shown(path: &Path, may_be_table: bool) -> Option<Role> {
     }
     let table = may_be_table.then(|| csv::Reader::new(source::open(path)?))?.ok()?;
     // A narrow table is more likely to be a log of training than pictures.
-    let [side, _] = square(table.columns() - 1).or(square(table.columns()))?;
+    let [side, _] = (0..=2).find_map(|others| square(table.columns().checked_sub(others)?))?;
     (side >= 4).then_some(Role::Table)
 }
 

@@ -11,7 +11,7 @@ use self::read::Examples;
 use crate::array::Array;
 use crate::io::error::{in_file, invalid};
 use crate::io::source::{self, Source};
-use crate::io::{Error, Result};
+use crate::io::{Error, Result, npz};
 
 /// Pictures and their classes, split for training and testing: MNIST, Fashion-MNIST, KMNIST,
 /// EMNIST, QMNIST, or your own in the same formats.
@@ -35,6 +35,8 @@ pub struct Mnist {
     /// Whether the data had no labelled test set, so that `test` is the last fifth of the training
     /// examples, which `train` leaves out. If they are sorted by class, it is every fifth instead.
     pub held_out: bool,
+    /// The files that make up the data set, with any spare copies. Data from bytes has none.
+    pub files: Vec<PathBuf>,
 }
 
 /// Some examples of an [`Mnist`].
@@ -58,6 +60,13 @@ impl Mnist {
     /// | IDX, any element type | Images `[n, rows, columns]`, or square ones as `[n, pixels]` |
     /// | IDX, any element type | Labels `[n]`, or QMNIST's `[n, 8]` with the class first |
     /// | CSV | In each row a label, then the pixels of a square picture |
+    /// | CSV | The same after a row number, under a header such as pandas' `,label,pixel0,…` |
+    ///
+    /// Keras's `mnist.npz` is read too: any `.npz` with the arrays `x_train` and `y_train`, and
+    /// perhaps `x_test` and `y_test`. Give its path, or a folder that has no other data set.
+    ///
+    /// Pictures come as they are stored. EMNIST stores its own transposed, so they lie on their
+    /// side: `images.transpose(1, 2)` sets them upright.
     ///
     /// Pixels are whole numbers from 0 to 255, or else all lie between 0 and 1 and are scaled up.
     /// Labels are whole numbers below 10,000. If there is no test set, or it has no labels, as on
@@ -72,7 +81,16 @@ impl Mnist {
     /// If there is no data set or more than one, if a file is missing or damaged, or if the files
     /// do not agree on the number of examples or the size of a picture.
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
-        match find::data_set(path.as_ref())? {
+        let found = find::data_set(path.as_ref())?;
+        let files = found.paths();
+        let mnist = match found {
+            Files::Npz(path) => {
+                let file = npz::Reader::open(&path)?;
+                let read = |names| read::npz(&file, &path, names);
+                let train = read(["x_train", "y_train"])?;
+                let has_test = file.names().any(|name| name == "y_test");
+                Self::new(train, has_test.then(|| read(["x_test", "y_test"])).transpose()?)
+            }
             Files::Idx { train, test } => {
                 let read = |[images, labels]: [Vec<PathBuf>; 2]| {
                     let (labels, path) = first_sound(&labels, read::idx_labels)?;
@@ -91,7 +109,8 @@ impl Mnist {
                 let examples = read(&train)?.ok_or_else(|| Error::new(&train[0], cause))?;
                 Self::new(examples, test.as_deref().map(read).transpose()?.flatten())
             }
-        }
+        };
+        Ok(Self { files, ..mnist? })
     }
 
     /// Reads the bytes of one IDX file of images and one of labels, gzipped or not, and
@@ -122,7 +141,13 @@ impl Mnist {
             None => train.hold_out()?,
         };
         let classes = 1 + train.labels.iter().chain(&test.labels).fold(0, |a, &b| a.max(b));
-        Ok(Self { train: train.into_split(), test: test.into_split(), classes, held_out })
+        Ok(Self {
+            train: train.into_split(),
+            test: test.into_split(),
+            classes,
+            held_out,
+            files: Vec::new(),
+        })
     }
 }
 

@@ -1,4 +1,4 @@
-//! Turns IDX and CSV files into pictures of bytes and their labels.
+//! Turns IDX, CSV and `.npz` files into pictures of bytes and their labels.
 
 use std::io;
 use std::path::{Path, PathBuf};
@@ -9,7 +9,7 @@ use crate::io::error::{in_file, refuse};
 use crate::io::limits::make_room;
 use crate::io::number::Dtype;
 use crate::io::source::Source;
-use crate::io::{Result, csv, idx};
+use crate::io::{Result, csv, idx, npz};
 
 /// The highest label sizes a model's last layer, so a corrupt one must not get through.
 const MAX_CLASSES: usize = 10_000;
@@ -20,23 +20,24 @@ pub(super) struct Pictures {
     size: [usize; 2],
 }
 
-pub(super) fn idx_pictures(input: Source) -> io::Result<Pictures> {
-    let mut file = idx::Reader::new(input)?;
-    let size = match file.shape[..] {
+fn picture_size(shape: &[usize]) -> io::Result<[usize; 2]> {
+    let size = match *shape {
         [_, 1, rows, columns] | [_, rows, columns, 1] | [_, rows, columns] => Some([rows, columns]),
         [_, pixels] => square(pixels),
         _ => None,
     };
-    let Some(size) = size.filter(|_| file.values.count > 0) else {
-        refuse!("the shape {:?} holds no pictures; [n, rows, columns] is expected", file.shape);
+    let Some(size) = size.filter(|_| !shape.contains(&0)) else {
+        refuse!("the shape {shape:?} holds no pictures; [n, rows, columns] is expected");
     };
+    Ok(size)
+}
+
+pub(super) fn idx_pictures(input: Source) -> io::Result<Pictures> {
+    let mut file = idx::Reader::new(input)?;
+    let size = picture_size(&file.shape)?;
     let (mut pixels, total) = (Pixels::default(), file.values.count);
     if file.values.dtype == Dtype::U8 {
-        pixels.bytes = file.read()?;
-        pixels.has_bright = pixels.bytes.iter().any(|&pixel| pixel > 1);
-        if !pixels.has_bright {
-            pixels.bytes.iter_mut().for_each(|pixel| *pixel *= 255);
-        }
+        pixels = Pixels::of_bytes(file.read()?);
     } else {
         file.read_batches(|batch: &[f32]| {
             make_room(&mut pixels.bytes, batch.len(), total)?;
@@ -64,6 +65,29 @@ pub(super) fn idx_labels(input: Source) -> io::Result<Vec<usize>> {
     Ok(labels)
 }
 
+/// Reads the arrays named `x` and `y` as pictures and their labels.
+pub(super) fn npz(file: &npz::Reader, path: &Path, [x, y]: [&str; 2]) -> Result<Examples> {
+    let (mut pixels, shape);
+    // Pixels are nearly always bytes, which take a quarter of the memory of floats.
+    if let Ok(bytes) = file.array::<u8>(x) {
+        (pixels, shape) = (Pixels::of_bytes(bytes.to_vec()), bytes.shape().to_vec());
+    } else {
+        let floats = file.array::<f32>(x)?;
+        (pixels, shape) = (Pixels::default(), floats.shape().to_vec());
+        in_file(path, || floats.iter().try_for_each(|v| pixels.push(v)).map_err(npz::about(x)))?;
+    }
+    let labels = file.array::<f64>(y)?;
+    in_file(path, || {
+        let size = picture_size(&shape).map_err(npz::about(x))?;
+        let ([_] | [_, 1]) = labels.shape() else {
+            refuse!("the shape {:?} of {y} is not that of labels; [n] is expected", labels.shape());
+        };
+        let labels = labels.iter().map(label).collect::<io::Result<_>>().map_err(npz::about(y))?;
+        Examples::new(Pictures { pixels: pixels.bytes, size }, labels, Path::new(x))
+    })
+    .map(|examples| Examples { path: path.to_owned(), ..examples })
+}
+
 /// Reads a picture from each row. The labels are `None` if the table has none.
 pub(super) fn csv(input: Source) -> io::Result<(Pictures, Option<Vec<usize>>)> {
     let mut table = csv::Reader::new(input)?;
@@ -71,18 +95,22 @@ pub(super) fn csv(input: Source) -> io::Result<(Pictures, Option<Vec<usize>>)> {
     let is_one_of = |name: Option<&String>, words: &[&str]| {
         name.is_some_and(|name| words.contains(&&*name.to_lowercase()))
     };
+    let is_label = |column| is_one_of(table.names().get(column), &["label", "class", "target"]);
+    let is_numbered =
+        is_one_of(table.names().first(), &["id", "imageid", "index", "", "unnamed: 0"]);
     let (size, pixel_columns, label_column) = match (square(columns - 1), square(columns)) {
-        (Some(size), _) if is_one_of(table.names().last(), &["label", "class", "target"]) => {
-            (size, 0..columns - 1, Some(columns - 1))
-        }
-        (Some(size), _) if is_one_of(table.names().first(), &["id", "imageid", "index", ""]) => {
-            (size, 1..columns, None)
-        }
+        (Some(size), _) if is_label(columns - 1) => (size, 0..columns - 1, Some(columns - 1)),
+        (Some(size), _) if is_numbered => (size, 1..columns, None),
         (Some(size), _) => (size, 1..columns, Some(0)),
         (None, Some(size)) => (size, 0..columns, None),
-        (None, None) => {
-            refuse!("a row of {columns} cells is not a label and the pixels of a square picture")
-        }
+        // pandas writes the number of each row before it.
+        (None, None) => match square(columns - 2).filter(|_| is_numbered) {
+            Some(size) if is_label(1) => (size, 2..columns, Some(1)),
+            Some(size) if is_label(columns - 1) => (size, 1..columns - 1, Some(columns - 1)),
+            _ => refuse!(
+                "a row of {columns} cells is not a label and the pixels of a square picture"
+            ),
+        },
     };
     let (mut pixels, mut labels, mut row) = (Pixels::default(), Vec::new(), Vec::<f64>::new());
     while let Some(line) = table.read_row(&mut row)? {
@@ -127,6 +155,14 @@ struct Pixels {
 }
 
 impl Pixels {
+    fn of_bytes(mut bytes: Vec<u8>) -> Self {
+        let has_bright = bytes.iter().any(|&pixel| pixel > 1);
+        if !has_bright {
+            bytes.iter_mut().for_each(|pixel| *pixel *= 255);
+        }
+        Self { bytes, has_bright, has_fraction: false }
+    }
+
     fn push(&mut self, value: f32) -> io::Result<()> {
         if value > 1.0 && !self.has_bright {
             self.has_bright = true;

@@ -2,6 +2,8 @@
 
 mod loader;
 mod mnist;
+mod split;
 
 pub use loader::DataLoader;
 pub use mnist::{Mnist, Split};
+pub use split::split_rows;

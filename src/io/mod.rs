@@ -5,7 +5,7 @@
 //! | [`safetensors`] | Named arrays and text | yes | yes |
 //! | [`npy`] | One array | yes, also gzipped | yes |
 //! | [`npz`] | Named arrays | yes, also compressed | |
-//! | [`csv`] | A table of numbers | yes, also gzipped | |
+//! | [`csv`] | A table of numbers, or of named columns with text and gaps | yes, also gzipped | |
 //! | [`idx`] | One array, as in MNIST | yes, also gzipped | |
 //! | [`gzip`] | Any bytes | yes | |
 //!

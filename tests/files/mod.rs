@@ -14,6 +14,7 @@ mod pytorch_second;
 mod safetensors;
 mod saving;
 mod state;
+mod table;
 
 use std::fmt::Debug;
 use std::fs;

@@ -108,6 +108,25 @@ fn csv() {
 }
 
 #[test]
+fn table() {
+    let texts = [
+        ("Title\r\n\r\nx;kind\r\n1,5;\"a;\"\"\r\né\"\r\nNA;b\r\n3;?\r\n", csv::Options::new()),
+        ("# x kind\n1 2\n3 4\n", csv::Options::new()),
+        (
+            "\"\nx\t kind\n%\n1 2 a\n",
+            csv::Options::new().skip(1).comment(Some('%')).separator(' ').header(true),
+        ),
+    ];
+    for (text, options) in texts {
+        survives(text.as_bytes(), |path| {
+            let _ = csv::load_with::<f32>(path, options);
+            let table = csv::Table::load_with(path, options).and_then(|t| t.drop_gaps(&["kind"]));
+            table.is_ok_and(|t| t.numbers::<f32>(&["x"]).is_ok() && t.classes("kind").is_ok())
+        });
+    }
+}
+
+#[test]
 fn mnist() {
     let (images, labels) =
         (encode(0x0b, &[2, 1, 2], &[0.0, 1.0, 2.0, 3.0]), encode(8, &[2], &[0.0, 1.0]));

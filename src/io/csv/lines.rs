@@ -3,6 +3,7 @@
 use std::io::{self, BufRead, BufReader, Read};
 use std::iter;
 
+use super::Options;
 use crate::io::error::{refuse, truncated};
 use crate::io::limits::MAX_TEXT;
 use crate::io::source::Source;
@@ -11,22 +12,59 @@ use crate::io::source::Source;
 pub(super) struct Line {
     pub(super) number: u64,
     pub(super) text: String,
+    /// Whether it starts with `# ` when no comment mark was stated. NumPy writes its header so.
+    pub(super) is_comment: bool,
 }
 
 impl Line {
-    /// The cells, without their quotes or the spaces around them. A space as the `separator`
-    /// stands for any run of spaces.
+    /// The cells, without their quotes or the spaces around them.
     pub(super) fn cells(&self, separator: u8) -> impl Iterator<Item = &str> + Clone {
-        let mut rest = Some(self.text.as_str());
+        self.raw_cells(separator).map(|cell| inside_quotes(cell).unwrap_or(cell))
+    }
+
+    /// The cells with their quotes. A space as the `separator` stands for any run of white space.
+    pub(super) fn raw_cells(&self, separator: u8) -> impl Iterator<Item = &str> + Clone {
+        let mut rest = Some(&self.text[usize::from(self.is_comment)..]);
         iter::from_fn(move || {
             let text = if separator == b' ' { rest?.trim_ascii() } else { rest? };
             let mut quotes = Quotes::default();
-            let end = text.bytes().position(|byte| !quotes.step(byte) && byte == separator);
+            let end = text.bytes().position(|byte| {
+                let separates = separates(byte, Some(separator));
+                !quotes.step(byte, separates) && separates
+            });
             rest = end.map(|end| &text[end + 1..]);
-            let cell = text[..end.unwrap_or(text.len())].trim();
-            Some(cell.strip_prefix('"').and_then(|c| c.strip_suffix('"')).map_or(cell, str::trim))
+            Some(text[..end.unwrap_or(text.len())].trim())
         })
     }
+
+    /// The number of cells up to the last that is not empty.
+    pub(super) fn width(&self, separator: u8) -> usize {
+        let filled = self.cells(separator).enumerate().filter(|(_, cell)| !cell.is_empty());
+        filled.last().map_or(0, |(last, _)| last + 1)
+    }
+
+    /// pandas writes a gap as `""` when there is one column, lest it be a blank line.
+    pub(super) fn is_lone_gap(&self) -> bool {
+        self.text == "\"\""
+    }
+}
+
+pub(super) fn inside_quotes(cell: &str) -> Option<&str> {
+    Some(cell.strip_prefix('"')?.strip_suffix('"')?.trim())
+}
+
+/// The text that a raw cell stands for. Between quotes, a quote is written twice.
+pub(super) fn unquote(cell: &str) -> String {
+    inside_quotes(cell).map_or_else(|| cell.to_owned(), |text| text.replace("\"\"", "\""))
+}
+
+/// The usual separators. A comma comes after the two that leave it free to mark decimals.
+pub(super) const SEPARATORS: [u8; 4] = *b"\t;, ";
+
+/// Whether a byte ends a cell. Until the separator is known, any of the usual ones may.
+#[inline]
+fn separates(byte: u8, separator: Option<u8>) -> bool {
+    separator.map_or(SEPARATORS.contains(&byte), |s| byte == s || s == b' ' && byte == b'\t')
 }
 
 /// Follows RFC 4180's quoting. A quote in mid-cell, as in `5" disk`, is an ordinary character.
@@ -41,12 +79,13 @@ enum Quotes {
 impl Quotes {
     /// Passes over a byte, and says whether quotes are open after it.
     #[inline]
-    fn step(&mut self, byte: u8) -> bool {
+    fn step(&mut self, byte: u8, separates: bool) -> bool {
         *self = match (*self, byte) {
             // A doubled quote closes them and opens them again.
             (Self::Open, b'"') => Self::MayOpen,
             (Self::Open, _) | (Self::MayOpen, b'"') => Self::Open,
-            (_, b',' | b';' | b'\t' | b' ') => Self::MayOpen,
+            (Self::MayOpen, b' ' | b'\t') => Self::MayOpen,
+            _ if separates => Self::MayOpen,
             _ => Self::MidCell,
         };
         *self == Self::Open
@@ -57,12 +96,13 @@ pub(super) struct Lines<'a> {
     input: Source<'a>,
     number: u64,
     after_return: bool,
+    pub(super) options: Options,
 }
 
 impl<'a> Lines<'a> {
     /// Reads UTF-16 if a byte-order mark says so, and otherwise UTF-8. Bytes of other encodings
-    /// become U+FFFD, which can only matter to the names of columns.
-    pub(super) fn new(mut input: Source<'a>) -> io::Result<Self> {
+    /// become U+FFFD, which cannot matter to a number.
+    pub(super) fn new(mut input: Source<'a>, options: Options) -> io::Result<Self> {
         let (mark, utf16): (usize, Option<ToUnit>) = match input.fill_buf()? {
             [0xef, 0xbb, 0xbf, ..] => (3, None),
             [0xff, 0xfe, ..] => (2, Some(u16::from_le_bytes)),
@@ -73,24 +113,32 @@ impl<'a> Lines<'a> {
         if let Some(to_unit) = utf16 {
             input = Box::new(BufReader::new(Utf16 { input, to_unit }));
         }
-        Ok(Self { input, number: 1, after_return: false })
+        Ok(Self { input, number: 1, after_return: false, options })
     }
 
     /// The next line with anything in it. A spreadsheet saves an empty row as bare separators.
     pub(super) fn next(&mut self) -> io::Result<Option<Line>> {
-        while !self.input.fill_buf()?.is_empty() {
+        let Options { separator, comment, skip, .. } = self.options;
+        while let Some(&first) = self.input.fill_buf()?.first() {
             let number = self.number;
-            let text = String::from_utf8(self.read_line()?)
+            let is_skipped = number <= skip as u64 || comment == Some(Some(first));
+            let text = String::from_utf8(self.read_line(!is_skipped)?)
                 .unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned());
+            let is_comment =
+                comment.is_none() && (text.starts_with("# ") || text.trim_end() == "#");
+            let mut line = Line { number, text, is_comment };
             // U+001A is the mark that DOS put at the end of a file.
-            if !text.chars().all(|c| c.is_whitespace() || ",;\"\u{1a}".contains(c)) {
-                return Ok(Some(Line { number, text }));
+            line.text.truncate(line.text.trim_end_matches('\u{1a}').len());
+            let is_empty = !line.text.contains(char::is_alphanumeric)
+                && SEPARATORS.into_iter().chain(separator).any(|s| line.width(s) == 0);
+            if !is_skipped && (!is_empty || line.is_lone_gap()) {
+                return Ok(Some(line));
             }
         }
         Ok(None)
     }
 
-    fn read_line(&mut self) -> io::Result<Vec<u8>> {
+    fn read_line(&mut self, heeds_quotes: bool) -> io::Result<Vec<u8>> {
         let (number, mut line, mut quotes) = (self.number, Vec::new(), Quotes::default());
         loop {
             let bytes = self.input.fill_buf()?;
@@ -98,7 +146,8 @@ impl<'a> Lines<'a> {
                 let is_break = byte == b'\r' || byte == b'\n';
                 self.number += u64::from(is_break && !(self.after_return && byte == b'\n'));
                 self.after_return = byte == b'\r';
-                !quotes.step(byte) && is_break
+                !(heeds_quotes && quotes.step(byte, separates(byte, self.options.separator)))
+                    && is_break
             });
             let part = &bytes[..end.unwrap_or(bytes.len())];
             if part.contains(&0) {

@@ -1,4 +1,7 @@
-//! Tables of numbers in text, as spreadsheets, pandas and `numpy.savetxt` write them.
+//! Tables in text, as spreadsheets, pandas and `numpy.savetxt` write them.
+//!
+//! [`load`] takes nothing but numbers. A [`Table`] may also hold text and gaps, and gives its
+//! columns by name. [`Options`] state what a file leaves in doubt.
 //!
 //! | Part | What is taken |
 //! |---|---|
@@ -9,20 +12,29 @@
 //! | Decimal commas | Between semicolons, tabs or quotes, unless the file also has decimal points |
 //! | Encoding | UTF-8, or UTF-16 with a byte-order mark; LF, CRLF or CR; gzipped or not |
 //!
-//! A first row that is all numbers is data. One that mixes words and numbers is an error, as it
-//! could be either, except for pandas' `label,0,1,2,3`. Thousands separators are not read. A
-//! file is refused if all its decimals could be thousands: `1.234` between semicolons, or `1,234`
-//! between anything else.
+//! A line above the first good row is data, and so an error if it is faulty, when its cells are
+//! numbers, numbers with a mark or a unit (`$1.50`, `5%`), gaps, or a spreadsheet's error values
+//! (`#DIV/0!`). Names that look like gaps, beside other names (`RI,Na,Mg`), are a header. A first
+//! row that mixes words and numbers is an error, as it could be either, except for pandas'
+//! `label,0,1,2,3`. A bare `0,1,2` is data: if it is a header, say so with [`Options::header`].
+//!
+//! Thousands separators are not read. A file is refused if all its decimals could be thousands:
+//! `1.234` between semicolons, or `1,234` between anything else.
 
 mod layout;
 mod lines;
+mod options;
+mod table;
+
+pub use self::options::Options;
+pub use self::table::Table;
 
 use std::collections::VecDeque;
 use std::io;
 use std::path::Path;
 
-use self::layout::{Layout, is_comment};
-use self::lines::{Line, Lines};
+use self::layout::{Cells, Layout};
+use self::lines::{Line, Lines, inside_quotes};
 use super::error::{Result, in_file, invalid, quoted, refuse};
 use super::limits::{MAX_TEXT, make_room};
 use super::number::Storable;
@@ -44,7 +56,8 @@ use crate::element::Number;
 ///
 /// # Errors
 /// If the file is unreadable or has no rows. A ragged row, an empty cell, a word, or a value that
-/// [does not fit](super#element-types) `T` is reported with its line and column.
+/// [does not fit](super#element-types) `T` is reported with its line and column. For text and
+/// gaps, use a [`Table`].
 pub fn load<T: Storable>(path: impl AsRef<Path>) -> Result<Array<T>> {
     Ok(load_with_names(path)?.0)
 }
@@ -54,14 +67,36 @@ pub fn load<T: Storable>(path: impl AsRef<Path>) -> Result<Array<T>> {
 /// # Errors
 /// As for [`load`].
 pub fn load_with_names<T: Storable>(path: impl AsRef<Path>) -> Result<(Array<T>, Vec<String>)> {
+    load_with(path, Options::new())
+}
+
+/// As [`load_with_names`], for a file whose layout you state.
+///
+/// # Errors
+/// As for [`load`].
+pub fn load_with<T: Storable>(
+    path: impl AsRef<Path>,
+    options: Options,
+) -> Result<(Array<T>, Vec<String>)> {
     let path = path.as_ref();
     in_file(path, || {
-        let mut table = Reader::new(source::open(path)?)?;
+        let mut table = Reader::with(source::open(path)?, options, Cells::Numbers)?;
+        let advice = format!("{}; csv::Table reads text and gaps", table.layout.advice);
         let mut values = Vec::new();
-        while table.read_row(&mut values)?.is_some() {}
+        while table.read_row(&mut values).map_err(|cause| advise(cause, &advice))?.is_some() {}
         let shape = [values.len() / table.columns(), table.columns()];
         Ok((Array::from_vec(values, shape), table.layout.names))
     })
+}
+
+/// Adds advice to a cause that was made by [`at`].
+fn advise(cause: io::Error, advice: &str) -> io::Error {
+    let text = cause.to_string();
+    if text.starts_with("line ") && text.contains(", column ") {
+        invalid(text + advice)
+    } else {
+        cause
+    }
 }
 
 /// A table whose layout is known, read a row at a time.
@@ -75,7 +110,11 @@ pub(crate) struct Reader<'a> {
 
 impl<'a> Reader<'a> {
     pub(crate) fn new(input: Source<'a>) -> io::Result<Self> {
-        let (mut lines, mut first, mut size) = (Lines::new(input)?, Vec::new(), 0);
+        Self::with(input, Options::new(), Cells::Numbers)
+    }
+
+    fn with(input: Source<'a>, options: Options, kind: Cells) -> io::Result<Self> {
+        let (mut lines, mut first, mut size) = (Lines::new(input, options)?, Vec::new(), 0);
         while first.len() < 128 && size < MAX_TEXT {
             let Some(line) = lines.next()? else { break };
             size += line.text.len();
@@ -84,7 +123,8 @@ impl<'a> Reader<'a> {
                 first.push(line);
             }
         }
-        let layout = Layout::of(&first)?;
+        let layout = Layout::of(&first, options, kind)?;
+        lines.options.separator = Some(layout.separator);
         let first_rows = first.drain(layout.skipped..).collect();
         Ok(Self { layout, first_rows, lines, marks: DecimalMarks::default() })
     }
@@ -99,11 +139,39 @@ impl<'a> Reader<'a> {
 
     /// Appends the next row to `values`, and gives its line number. `None` at the end.
     pub(crate) fn read_row<T: Storable>(&mut self, values: &mut Vec<T>) -> io::Result<Option<u64>> {
-        let Layout { separator, columns, cells, pattern, .. } = self.layout;
-        let Some(line) = self.next_row()? else {
-            return self.marks.finish(separator).map(|()| None);
+        let Some(line) = self.next_row(|_| Ok(()))? else {
+            return self.marks.finish(self.layout.separator).map(|()| None);
         };
-        make_room(values, columns, usize::MAX)?;
+        make_room(values, self.layout.columns, usize::MAX)?;
+        self.layout.each_cell(&line, |cell, column| {
+            let cell = inside_quotes(cell).unwrap_or(cell);
+            let value = self.marks.parse(cell, (line.number, column)).and_then(Number::to);
+            values.push(value.map_err(|cause| at(line.number, column, cause))?);
+            Ok(())
+        })?;
+        Ok(Some(line.number))
+    }
+
+    /// The next line of data. Comments on the way are shown to `check`.
+    fn next_row(&mut self, check: impl Fn(&Line) -> io::Result<()>) -> io::Result<Option<Line>> {
+        loop {
+            match self.first_rows.pop_front().map_or_else(|| self.lines.next(), |l| Ok(Some(l)))? {
+                Some(line) if line.is_comment => check(&line)?,
+                Some(line) if line.is_lone_gap() && self.layout.columns > 1 => {}
+                line => return Ok(line),
+            }
+        }
+    }
+}
+
+impl Layout {
+    /// Hands over each raw cell of a row with its column, from 1, and checks the row's length.
+    fn each_cell(
+        &self,
+        line: &Line,
+        mut take: impl FnMut(&str, usize) -> io::Result<()>,
+    ) -> io::Result<()> {
+        let Self { separator, columns, cells, pattern, .. } = *self;
         let ragged = |column| {
             let found = line.cells(separator).count();
             let s = if found == 1 { "" } else { "s" };
@@ -114,29 +182,18 @@ impl<'a> Reader<'a> {
             )
         };
         let mut found = 0;
-        for cell in line.cells(separator) {
+        for cell in line.raw_cells(separator) {
             found += 1;
             if found <= columns {
-                let value = self.marks.parse(cell, (line.number, found)).and_then(Number::to);
-                values.push(value.map_err(|cause| at(line.number, found, cause))?);
+                take(cell, found)?;
             } else if found > cells {
                 return Err(ragged(found));
-            } else if !cell.is_empty() {
+            } else if !inside_quotes(cell).unwrap_or(cell).is_empty() {
                 let cause = format!("{} lies beyond the {columns} columns", quoted(cell));
                 return Err(at(line.number, found, cause));
             }
         }
-        if found < columns { Err(ragged(found + 1)) } else { Ok(Some(line.number)) }
-    }
-
-    fn next_row(&mut self) -> io::Result<Option<Line>> {
-        loop {
-            let line =
-                self.first_rows.pop_front().map_or_else(|| self.lines.next(), |l| Ok(Some(l)))?;
-            if !line.as_ref().is_some_and(is_comment) {
-                return Ok(line);
-            }
-        }
+        if found < columns { Err(ragged(found + 1)) } else { Ok(()) }
     }
 }
 

@@ -180,6 +180,7 @@ impl Table {
     ///
     /// The names are sorted, numbers by value and before text, so the order of the rows does not
     /// matter. A column of `true` and `false`, in any case, always has `false` as 0 and `true` as 1.
+    /// Other text must match exactly: `Rose` and `rose` are two classes.
     ///
     /// # Errors
     /// If the name is not that of exactly one column, or a cell is a gap or is not UTF-8.

@@ -30,7 +30,7 @@ impl Args {
                 }
             };
             let Some(&name) = names.iter().find(|&&known| known == name) else {
-                return Err(Stop::BadFlag(format!("there is no flag {name:?}")));
+                return Err(Stop::BadFlag(format!("there is no flag \"{name}\"")));
             };
             // In `--save --epochs 1`, the user has forgotten the file, not named it `--epochs`.
             let next = || words.next().filter(|word| !word.as_encoded_bytes().starts_with(b"--"));
@@ -69,7 +69,9 @@ impl Args {
     ) -> Result<Option<V>, Stop> {
         let Some(raw) = self.raw(name) else { return Ok(None) };
         match raw.to_str().and_then(read) {
-            None => Err(Stop::BadFlag(format!("{name} must be {wanted}, not {raw:?}"))),
+            None => {
+                Err(Stop::BadFlag(format!("{name} must be {wanted}, not \"{}\"", raw.display())))
+            }
             value => Ok(value),
         }
     }

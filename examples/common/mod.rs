@@ -9,7 +9,7 @@ pub mod terminal;
 
 use std::fmt::Display;
 use std::io::{self, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 /// Why an example ends early.
@@ -34,6 +34,26 @@ impl From<ndgrad::io::Error> for Stop {
     fn from(error: ndgrad::io::Error) -> Self {
         Self::Failed(error.to_string())
     }
+}
+
+/// Refuses a `--save` that names one of the files that a run learns from, by any spelling or link.
+pub fn check_save(save: &Path, inputs: &[PathBuf]) -> Result<(), Stop> {
+    #[cfg(unix)]
+    let identity = |path: &Path| {
+        use std::os::unix::fs::MetadataExt;
+        path.metadata().ok().map(|file| (file.dev(), file.ino()))
+    };
+    #[cfg(not(unix))]
+    let identity = |path: &Path| path.canonicalize().ok();
+
+    let target = identity(save);
+    if let Some(input) = inputs.iter().find(|input| target.is_some() && identity(input) == target) {
+        let input = input.display();
+        return Err(Stop::BadFlag(format!(
+            "--save would overwrite {input}, which is to be trained on"
+        )));
+    }
+    Ok(ndgrad::io::check_writable(save)?)
 }
 
 /// Turns the outcome of an example into its exit status, with one line about any error.

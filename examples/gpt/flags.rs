@@ -18,8 +18,10 @@ Usage: cargo run --release --example gpt -- [FLAGS]
                  (default 0)
   --prompt TEXT  the start of the sample
   --length N     characters to add to it (default 400)
-  --save FILE    write the trained model and its vocabulary, as safetensors
-  --load FILE    start from a saved model
+  --save FILE    write the model, its vocabulary and the state of training, as
+                 safetensors, at every report
+  --load FILE    carry on from a saved model: --steps are added to its own, and
+                 the batches follow on from its last, whatever the --seed
   --help         show this";
 
 /// The settings of a run.

@@ -13,12 +13,12 @@ pub mod common;
 pub mod flags;
 pub mod model;
 pub mod text;
+pub mod training;
 pub mod vocabulary;
 
 use std::process::ExitCode;
 use std::time::Instant;
 
-use ndgrad::checkpoint::{self, Saver};
 use ndgrad::prelude::*;
 
 use common::Stop;
@@ -26,24 +26,21 @@ use common::terminal::{commas, escape_lines, output_error, progress, say};
 use flags::Flags;
 use model::{CONTEXT, Gpt};
 use text::Corpus;
-use vocabulary::Vocabulary;
+use training::Training;
 
 const WARM_UP: usize = 100;
 /// Below 1, it favours the likelier characters.
 const TEMPERATURE: f32 = 0.8;
 
-/// Trains for every step, with ten reports along the way.
-fn train(model: &Gpt, corpus: &Corpus, flags: &Flags, rng: &mut Rng) -> Result<(), Stop> {
-    let parameters = model.parameters();
-    let mut optimizer = AdamW::new(&parameters, 1e-3)
-        .betas(0.9, 0.99)
-        .weight_decay(0.1)
-        .decay_only(|_name, value| value.ndim() >= 2);
-    let steps = flags.steps;
+/// Trains for `--steps` more steps, with ten reports along the way and a save before each.
+fn train(training: &mut Training, corpus: &Corpus, flags: &Flags) -> Result<(), Stop> {
+    let parameters = training.model.parameters();
+    let steps = training.steps + flags.steps;
     let schedule = Schedule::cosine(1e-3, 1e-4, steps.saturating_sub(WARM_UP)).warm_up(WARM_UP);
 
-    let (start, stretch) = (Instant::now(), steps.div_ceil(10).max(1));
-    for first in (0..steps).step_by(stretch) {
+    let (start, stretch) = (Instant::now(), flags.steps.div_ceil(10).max(1));
+    for first in (training.steps..steps).step_by(stretch) {
+        let Training { model, optimizer, rng, .. } = training;
         let end = steps.min(first + stretch);
         let mut total = 0.0;
         for step in progress(first..end, end - first) {
@@ -55,6 +52,13 @@ fn train(model: &Gpt, corpus: &Corpus, flags: &Flags, rng: &mut Rng) -> Result<(
             clip_grad_norm(&parameters, 1.0);
             optimizer.set_learning_rate(schedule.at(step));
             optimizer.step();
+        }
+        training.steps = end;
+        if let Some(path) = &flags.save {
+            // The last step may have ruined the weights, and they must not replace sound ones.
+            let (tokens, _) = corpus.random_batch(&mut Rng::new(0));
+            finite(no_grad(|| training.model.forward(&tokens)).mean().item())?;
+            training.save(path)?;
         }
         let (loss, seconds) = (total / (end - first) as f64, start.elapsed().as_secs_f64());
         say(format!("step {end}/{steps}: training loss {loss:.3}, training seconds {seconds:.2}"));
@@ -97,29 +101,27 @@ fn finite(output: f32) -> Result<f64, Stop> {
 
 /// Everything that the command line asks for.
 pub fn run(flags: Flags) -> Result<(), Stop> {
-    flags.save.iter().try_for_each(ndgrad::io::check_writable)?;
+    flags.save.iter().try_for_each(|path| common::check_save(path, flags.text.as_slice()))?;
     let (vocabulary, corpus) = text::prepare(&flags)?;
     let prompt = vocabulary.encode(&flags.prompt).map_err(|c| {
         Stop::BadFlag(format!("--prompt has {c:?}, which is not in the model's vocabulary"))
     })?;
 
-    let mut rng = Rng::new(flags.seed);
-    let model = Gpt::new(vocabulary.size(), &mut rng);
-    if let Some(path) = &flags.load {
-        checkpoint::load(path, &model)?;
-    }
-    let [parameters, size] = [model.parameters().count(), vocabulary.size()].map(commas);
+    let mut training = Training::new(vocabulary, flags.seed);
+    flags.load.iter().try_for_each(|path| training.load(path))?;
+    let [parameters, size] =
+        [training.model.parameters().count(), training.vocabulary.size()].map(commas);
     say(format!("Gpt: {parameters} parameters, for a vocabulary of {size}"));
 
     if let Some(corpus) = &corpus {
         say(format!("{}: {corpus}\n", if flags.text.is_some() { "Text" } else { "Built-in text" }));
-        train(&model, corpus, &flags, &mut rng)?;
-        say(format!("validation loss {:.3}", validation_loss(&model, corpus)?));
+        train(&mut training, corpus, &flags)?;
+        say(format!("validation loss {:.3}", validation_loss(&training.model, corpus)?));
     }
-    if let Some(path) = &flags.save {
-        let saver = Saver::new(model.parameters());
-        saver.metadata(Vocabulary::KEY, vocabulary.characters()).save(path)?;
+    if flags.steps == 0 {
+        flags.save.iter().try_for_each(|path| training.save(path))?;
     }
+    let Training { model, vocabulary, .. } = training;
 
     // The model needs something to go on: with no prompt, the end of a line if it knows one.
     let start = if prompt.is_empty() { vocabulary.encode("\n").unwrap_or(vec![0]) } else { prompt };

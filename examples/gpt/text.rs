@@ -34,11 +34,10 @@ pub type Batch = (Array<usize>, Array<usize>);
 /// The vocabulary and the text that the flags ask for. A loaded model that is only to write needs
 /// no text, so there is none if it does not know the characters of the built-in one.
 pub fn prepare(flags: &Flags) -> Result<(Vocabulary, Option<Corpus>), Stop> {
-    let text = flags.text.as_deref().map_or(Ok(BUILT_IN.into()), read)?;
-    let vocabulary = match &flags.load {
-        Some(path) => Vocabulary::load(path)?,
-        None => Vocabulary::of(&text),
-    };
+    let loaded = flags.load.as_deref().map(Vocabulary::load).transpose()?;
+    let keeps_crlf = loaded.as_ref().is_some_and(|vocabulary| vocabulary.keeps_crlf);
+    let text = flags.text.as_deref().map_or(Ok(BUILT_IN.into()), |path| read(path, keeps_crlf))?;
+    let vocabulary = loaded.unwrap_or_else(|| Vocabulary::of(&text));
     let unknown = |c| format!("has {c:?}, which is not in the loaded model's vocabulary");
     match (vocabulary.encode(&text), &flags.text) {
         (Ok(tokens), _) => Ok((vocabulary, Some(Corpus::new(tokens)))),
@@ -50,8 +49,8 @@ pub fn prepare(flags: &Flags) -> Result<(Vocabulary, Option<Corpus>), Stop> {
     }
 }
 
-/// Reads a UTF-8 file that is long enough to train on.
-pub fn read(path: &Path) -> Result<String, Stop> {
+/// Reads a UTF-8 file that is long enough to train on. CRLF becomes LF, unless it is kept.
+pub fn read(path: &Path, keeps_crlf: bool) -> Result<String, Stop> {
     let mut bytes = Vec::new();
     File::open(path)
         .and_then(|file| file.take(MOST_BYTES as u64 + 1).read_to_end(&mut bytes))
@@ -63,12 +62,13 @@ pub fn read(path: &Path) -> Result<String, Stop> {
         Stop::file(path, format!("not UTF-8 text, from byte {} on", error.valid_up_to() + 1))
     })?;
     let text = text.trim_start_matches('\u{feff}'); // A byte-order mark is no part of the text.
+    let text = if keeps_crlf { text.into() } else { text.replace("\r\n", "\n") };
     match text.chars().count() {
         count @ ..FEWEST_CHARACTERS => Err(Stop::file(
             path,
             format!("too short: it needs at least {FEWEST_CHARACTERS} characters, and has {count}"),
         )),
-        _ => Ok(text.into()),
+        _ => Ok(text),
     }
 }
 

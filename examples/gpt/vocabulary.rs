@@ -13,11 +13,17 @@ const LARGEST: usize = 10_000;
 const RARE: char = char::REPLACEMENT_CHARACTER;
 
 /// The characters that a model knows, in order. A character's place is its token.
-pub struct Vocabulary(Vec<char>);
+pub struct Vocabulary {
+    characters: Vec<char>,
+    /// Whether CRLF is two tokens rather than LF, as it is to a model that ndgrad 0.1.0 trained on it.
+    pub keeps_crlf: bool,
+}
 
 impl Vocabulary {
     /// The name under which a checkpoint holds the [`characters`](Self::characters).
     pub const KEY: &str = "vocabulary";
+    /// The name under which a checkpoint holds [`keeps_crlf`](Self::keeps_crlf).
+    pub const CRLF_KEY: &str = "keeps_crlf";
 
     /// The characters of `text`.
     pub fn of(text: &str) -> Self {
@@ -30,37 +36,39 @@ impl Vocabulary {
         characters.sort_by_key(|c| Reverse(counts[c]));
         characters.truncate(LARGEST);
         characters.sort();
-        Self(characters)
+        Self { characters, keeps_crlf: false }
     }
 
     /// The vocabulary that was saved with a model.
     pub fn load(path: &Path) -> Result<Self, Stop> {
-        let saved = checkpoint::metadata(path)?.remove(Self::KEY).unwrap_or_default();
+        let mut metadata = checkpoint::metadata(path)?;
+        let saved = metadata.remove(Self::KEY).unwrap_or_default();
         let vocabulary = Self::of(&saved);
         if saved.is_empty() || vocabulary.characters() != saved {
             return Err(Stop::file(path, "no usable vocabulary; it was not written by gpt --save"));
         }
-        Ok(vocabulary)
+        let keeps_crlf = metadata.get(Self::CRLF_KEY).map_or(saved.contains('\r'), |v| v == "true");
+        Ok(Self { keeps_crlf, ..vocabulary })
     }
 
     /// Every character, in the order of the tokens.
     pub fn characters(&self) -> String {
-        self.0.iter().collect()
+        self.characters.iter().collect()
     }
 
     /// The number of different tokens.
     pub fn size(&self) -> usize {
-        self.0.len()
+        self.characters.len()
     }
 
     /// The token of each character, or else the first character that has none.
     pub fn encode(&self, text: &str) -> Result<Vec<usize>, char> {
-        let find = |c| self.0.binary_search(&c).ok();
+        let find = |c| self.characters.binary_search(&c).ok();
         text.chars().map(|c| find(c).or_else(|| find(RARE)).ok_or(c)).collect()
     }
 
     /// The text that `tokens` stand for.
     pub fn decode(&self, tokens: &[usize]) -> String {
-        tokens.iter().map(|&token| self.0[token]).collect()
+        tokens.iter().map(|&token| self.characters[token]).collect()
     }
 }

@@ -3,21 +3,16 @@
 //! Pixels stay bytes until their batch is due. As floats, MNIST's would take 220 MB.
 
 use std::fmt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use ndgrad::data::Mnist;
 use ndgrad::prelude::*;
 
 use super::common::Stop;
 use super::common::terminal::commas;
+use super::find_digits::{self, CHECKOUT};
 use super::flags::{Flags, Preset};
 use super::train::Batch;
-
-const CHECKOUT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/examples/mnist/data");
-
-// The published crate has no room for the training files, so the test files stand in for them.
-const BUILT_IN_IMAGES: &[u8] = include_bytes!("data/t10k-images-idx3-ubyte.gz");
-const BUILT_IN_LABELS: &[u8] = include_bytes!("data/t10k-labels-idx1-ubyte.gz");
 
 /// LeNet's convolutions and poolings leave nothing of a shorter side.
 const LENET_LEAST_SIDE: usize = 12;
@@ -29,7 +24,6 @@ const TEST_PIXELS: usize = 250 * 28 * 28;
 /// A data set, ready for one recipe.
 pub struct Digits {
     mnist: Mnist,
-    built_in: bool,
     train: DataLoader<u8>,
     test: DataLoader<u8>,
     /// The mean and the standard deviation that pixels from 0 to 1 are normalised by.
@@ -44,18 +38,13 @@ impl Digits {
 
     /// [`load`](Self::load), with the repository's copy expected in `checkout`.
     pub fn load_with(flags: &Flags, checkout: &Path) -> Result<Self, Stop> {
-        let is_there = checkout.join("train-images-idx3-ubyte.gz").exists();
-        let folder = flags.data.as_deref().or(is_there.then_some(checkout));
-        let mnist = match folder {
-            Some(folder) => Mnist::load(folder)?,
-            None => Mnist::from_bytes(BUILT_IN_IMAGES, BUILT_IN_LABELS)?,
-        };
+        let mnist = find_digits::load(flags.data.as_deref(), checkout)?;
 
         let Mnist { train, test, .. } = &mnist;
         let (rows, columns) = (train.images.size(1), train.images.size(2));
         if let Some(rule) = broken_rule(flags.recipe, rows, columns) {
             let cause = format!("the images are {rows}×{columns}; {rule}");
-            return Err(Stop::file(folder.unwrap_or(checkout), cause));
+            return Err(Stop::file(flags.data.as_deref().unwrap_or(checkout), cause));
         }
         let largest = largest_batch(flags.recipe, rows * columns, mnist.classes);
         if flags.batch_size.min(train.labels.len()) > largest {
@@ -64,7 +53,6 @@ impl Digits {
         }
         let test_batch_size = (TEST_PIXELS / (rows * columns)).clamp(1, 1000);
         Ok(Self {
-            built_in: folder.is_none(),
             train: DataLoader::new(train.images.clone(), train.labels.clone(), flags.batch_size),
             test: DataLoader::new(test.images.clone(), test.labels.clone(), test_batch_size),
             normal: if flags.recipe == Preset::Classic { (0.28, 0.35) } else { (0.0, 1.0) },
@@ -104,9 +92,20 @@ impl Digits {
         self.mnist.classes
     }
 
-    /// The test images, `[examples, rows, columns]`.
-    pub fn test_images(&self) -> &Array<u8> {
-        &self.mnist.test.images
+    /// The files of the data set. The built-in digits have none.
+    pub fn files(&self) -> &[PathBuf] {
+        &self.mnist.files
+    }
+
+    /// The test images, `[examples, rows, columns]`, upright for drawing. The network sees them as
+    /// they are stored, as it would in PyTorch.
+    pub fn test_images(&self) -> Array<u8> {
+        let images = &self.mnist.test.images;
+        if find_digits::is_transposed(&self.mnist) {
+            images.transpose(1, 2)
+        } else {
+            images.clone()
+        }
     }
 }
 
@@ -132,7 +131,7 @@ impl fmt::Display for Digits {
         let Mnist { train, test, classes, held_out, .. } = &self.mnist;
         let [train, test] = [train, test].map(|split| commas(split.labels.len()));
         let [rows, columns] = self.size();
-        if self.built_in {
+        if self.files().is_empty() {
             write!(
                 f,
                 "No --data or checkout: training on {train} built-in digits, testing on {test}"

@@ -44,7 +44,7 @@ pub fn all(losses: &[f32], answers: &[Answer], digits: &Digits) {
         say(format!("\n{}", loss_curve(losses, colour)));
     }
     say(format!("\n{}", confusion_matrix(answers, digits.classes(), colour)));
-    say(format!("\n{}", worst_mistakes(answers, digits.test_images(), colour)));
+    say(format!("\n{}", worst_mistakes(answers, &digits.test_images(), colour)));
 }
 
 /// The columns to the left of a matrix, for the labels, and those that remain for its cells.

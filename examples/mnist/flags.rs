@@ -12,12 +12,14 @@ Trains a network to read handwritten digits, and draws what it gets wrong.
 Usage: cargo run --release --example mnist -- [FLAGS]
 
   --recipe NAME   mlp (the default), classic or lenet
-  --data DIR      a folder with MNIST, or a data set like it, as IDX or CSV
+  --data PATH     a folder with MNIST, or a data set like it, as IDX or CSV;
+                  or Keras's mnist.npz
   --epochs N      passes over the training set; 0 only tests
   --batch-size N  images in each step
   --lr RATE       the learning rate at the start
   --seed N        decides the first weights and the shuffling (default 0)
-  --save FILE     write the trained model, as safetensors that PyTorch can load
+  --save FILE     write the model after every epoch, as safetensors that
+                  PyTorch can load
   --load FILE     start from a saved model; give the same --recipe
   --help          show this
 

@@ -11,6 +11,8 @@
 pub mod common;
 pub mod digits;
 pub mod draw;
+#[path = "../common/find_digits.rs"]
+pub mod find_digits;
 pub mod flags;
 pub mod train;
 
@@ -23,6 +25,7 @@ use ndgrad::prelude::*;
 use common::Stop;
 use common::terminal::{output_error, progress, say};
 use digits::Digits;
+use draw::Answer;
 use flags::{Flags, Preset};
 use train::{accuracy, train_epoch};
 
@@ -47,7 +50,7 @@ pub fn model(recipe: Preset, size: [usize; 2], classes: usize, rng: &mut Rng) ->
     }
 }
 
-/// Trains for every epoch, with a test after each. Returns the loss of each step.
+/// Trains for every epoch, with a test and a save after each. Returns the loss of each step.
 fn train(
     model: &Sequential,
     digits: &Digits,
@@ -74,10 +77,14 @@ fn train(
         if !loss.is_finite() {
             return Err(flags.diverged(loss, history.len() + losses.len() - 1));
         }
+        history.extend(losses);
+        if let Some(path) = &flags.save {
+            sound_answers(model, digits, flags, history.len())?;
+            checkpoint::save(path, model)?;
+        }
         let percent = 100.0 * accuracy(model, digits.test());
         let scores = format!("loss {loss:.4}, test accuracy {percent:.2}%");
         say(format!("epoch {epoch}: {scores}, training seconds {seconds:.2}"));
-        history.extend(losses);
         if output_error().is_some() && flags.save.is_none() {
             break; // Nobody is reading, and there is nothing to keep.
         }
@@ -85,10 +92,24 @@ fn train(
     Ok(history)
 }
 
+/// The answers to the test, unless the last of so many steps has ruined the weights.
+fn sound_answers(
+    model: &Sequential,
+    digits: &Digits,
+    flags: &Flags,
+    steps: usize,
+) -> Result<Vec<Answer>, Stop> {
+    let answers = draw::answers(model, digits.test());
+    match answers.iter().find(|answer| !answer.loss.is_finite()) {
+        Some(answer) => Err(flags.diverged(answer.loss, steps)),
+        None => Ok(answers),
+    }
+}
+
 /// Everything that the command line asks for.
 pub fn run(flags: Flags) -> Result<(), Stop> {
-    flags.save.iter().try_for_each(ndgrad::io::check_writable)?;
     let digits = Digits::load(&flags)?;
+    flags.save.iter().try_for_each(|path| common::check_save(path, digits.files()))?;
     let mut rng = Rng::new(flags.seed);
     let model = model(flags.recipe, digits.size(), digits.classes(), &mut rng);
     if let Some(path) = &flags.load {
@@ -97,15 +118,9 @@ pub fn run(flags: Flags) -> Result<(), Stop> {
     say(format!("{digits}\n{model}\n"));
 
     let losses = train(&model, &digits, &flags, &mut rng)?;
-    let answers = draw::answers(&model, digits.test());
-    // The very last step may be the one that ruins the weights.
-    if let Some(answer) = answers.iter().find(|answer| !answer.loss.is_finite()) {
-        return Err(flags.diverged(answer.loss, losses.len()));
-    }
-    if let Some(path) = &flags.save {
-        checkpoint::save(path, &model)?;
-    }
+    let answers = sound_answers(&model, &digits, &flags, losses.len())?;
     if flags.epochs == 0 {
+        flags.save.iter().try_for_each(|path| checkpoint::save(path, &model))?;
         say(format!("test accuracy {:.2}%", 100.0 * accuracy(&model, digits.test())));
     }
     draw::all(&losses, &answers, &digits);

@@ -7,30 +7,25 @@ use ndgrad::data::{Mnist, Split};
 use ndgrad::prelude::*;
 
 use super::common::Stop;
+use super::find_digits::{self, CHECKOUT};
 
 /// The rows, and the columns, of an image.
 pub const SIDE: usize = 28;
 
-const CHECKOUT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/examples/mnist/data");
-
-// The published crate has no room for the training files, so the test files stand in for them.
-const BUILT_IN_IMAGES: &[u8] = include_bytes!("../mnist/data/t10k-images-idx3-ubyte.gz");
-const BUILT_IN_LABELS: &[u8] = include_bytes!("../mnist/data/t10k-labels-idx1-ubyte.gz");
-
 /// Reads `data`, or else the repository's copy of MNIST, or else the built-in digits.
 pub fn load(data: Option<&Path>) -> Result<Mnist, Stop> {
-    let checkout = Path::new(CHECKOUT);
-    let is_there = checkout.join("train-images-idx3-ubyte.gz").exists();
-    let Some(folder) = data.or(is_there.then_some(checkout)) else {
-        return Ok(Mnist::from_bytes(BUILT_IN_IMAGES, BUILT_IN_LABELS)?);
-    };
-    let mnist = Mnist::load(folder)?;
+    let mut mnist = find_digits::load(data, Path::new(CHECKOUT))?;
+    if find_digits::is_transposed(&mnist) {
+        for split in [&mut mnist.train, &mut mnist.test] {
+            split.images = split.images.transpose(1, 2).contiguous();
+        }
+    }
     match [1, 2].map(|axis| mnist.train.images.size(axis)) {
         [SIDE, SIDE] => Ok(mnist),
         [rows, columns] => {
             let cause =
                 format!("the images are {rows}×{columns}; this network takes {SIDE}×{SIDE}");
-            Err(Stop::file(folder, cause))
+            Err(Stop::file(data.unwrap_or(Path::new(CHECKOUT)), cause))
         }
     }
 }

@@ -10,6 +10,8 @@
 #[path = "../common/mod.rs"]
 pub mod common;
 pub mod digits;
+#[path = "../common/find_digits.rs"]
+pub mod find_digits;
 pub mod flags;
 pub mod model;
 pub mod png;
@@ -21,7 +23,7 @@ use ndgrad::data::Split;
 use ndgrad::prelude::*;
 
 use common::Stop;
-use common::terminal::{commas, progress, say};
+use common::terminal::{commas, escape, progress, say};
 use digits::{SIDE, to_input};
 use flags::Flags;
 use model::{LATENT, Vae};
@@ -97,7 +99,8 @@ pub fn run(flags: Flags) -> Result<(), Stop> {
 
     train(&model, &mnist.train, flags.epochs, &mut rng)?;
     png::save(&flags.out, &no_grad(|| picture(&model, &mnist.test, &mut rng)))?;
-    say(format!("Wrote {:?}: samples on the left, a walk on the right", flags.out));
+    let out = escape(&flags.out.to_string_lossy());
+    say(format!("Wrote \"{out}\": samples on the left, a walk on the right"));
     Ok(())
 }
 

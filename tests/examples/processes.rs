@@ -5,7 +5,7 @@
 
 use std::io::{BufRead, BufReader, Read, stdin};
 use std::path::Path;
-use std::process::{self, Command, ExitCode, Stdio};
+use std::process::{self, Child, Command, ExitCode, Stdio};
 use std::{env, fs};
 
 use ndgrad::checkpoint::{self, Saver};
@@ -39,10 +39,8 @@ fn act_as_example(line: &str) -> ! {
     process::exit((0..=u8::MAX).find(|&status| code == ExitCode::from(status)).unwrap().into())
 }
 
-/// Runs a command line in `folder`, and gives its status, output and errors. Unless `is_read`,
-/// its output goes to a pipe that is already closed.
-fn run(folder: &Path, line: &str, is_read: bool) -> (i32, String, String) {
-    let mut child = Command::new(env::current_exe().unwrap())
+fn start(folder: &Path, line: &str) -> Child {
+    Command::new(env::current_exe().unwrap())
         .args(["--exact", "processes::an_example_run_as_a_process_shows_its_help", "--nocapture"])
         .env(COMMAND_LINE, line)
         .current_dir(folder)
@@ -50,7 +48,13 @@ fn run(folder: &Path, line: &str, is_read: bool) -> (i32, String, String) {
         .stdout(Stdio::piped())
         .stderr(Stdio::piped())
         .spawn()
-        .unwrap();
+        .unwrap()
+}
+
+/// Runs a command line in `folder`, and gives its status, output and errors. Unless `is_read`,
+/// its output goes to a pipe that is already closed.
+fn run(folder: &Path, line: &str, is_read: bool) -> (i32, String, String) {
+    let mut child = start(folder, line);
     let mut pipe = BufReader::new(child.stdout.take().unwrap());
     assert!((&mut pipe).lines().any(|line| line.unwrap().ends_with(READY)));
     child.stdout = is_read.then(|| pipe.into_inner());
@@ -213,4 +217,117 @@ fn the_moons_are_told_apart() {
         out.split("It gets ").nth(1).unwrap().split(' ').next().unwrap().parse().unwrap();
     assert!(right >= 980, "{out}");
     assert!(out.lines().all(|line| line.chars().count() <= 80), "{out}");
+}
+
+/// Kills a run as soon as it has printed a line that starts with `report`.
+fn interrupt(folder: &Path, line: &str, report: &str) {
+    let mut child = start(folder, line);
+    drop(child.stdin.take());
+    let mut lines = BufReader::new(child.stdout.take().unwrap()).lines();
+    let has_reported = lines.any(|line| line.unwrap().starts_with(report));
+    child.kill().unwrap();
+    assert!(has_reported && !child.wait().unwrap().success());
+}
+
+#[test]
+fn an_interrupted_run_has_saved_its_work() {
+    let folder = folder("interrupted");
+    write_digits(&folder, 4);
+    interrupt(&folder, "mnist --data . --batch-size 4 --epochs 1000000 --save model", "epoch 9:");
+    assert!(output(&folder, "mnist --data . --epochs 0 --load model").contains("100.00%"));
+
+    fs::write(folder.join("text"), text()).unwrap();
+    interrupt(&folder, "gpt --text text --steps 10 --length 1000000 --save gpt", "step 1/");
+    assert_ne!(checkpoint::metadata(folder.join("gpt")).unwrap()["steps"], "0");
+}
+
+#[test]
+fn gpt_carries_on_as_if_it_had_never_stopped_whatever_the_line_ends() {
+    let folder = folder("gpt_carries_on");
+    let text = text().repeat(2) + "a lone \r too";
+    fs::write(folder.join("lf"), &text).unwrap();
+    fs::write(folder.join("crlf"), text.replace('\n', "\r\n")).unwrap();
+    // Within the warm-up, the schedule is the same for any number of steps.
+    output(&folder, "gpt --text lf --length 0 --steps 2 --save whole");
+    output(&folder, "gpt --text crlf --length 0 --steps 1 --save halves");
+    output(&folder, "gpt --text crlf --length 0 --steps 1 --load halves --save halves");
+    assert!(fs::read(folder.join("whole")).unwrap() == fs::read(folder.join("halves")).unwrap());
+
+    // Saved models depend on these names.
+    let saved = checkpoint::metadata(folder.join("whole")).unwrap();
+    assert!(saved.keys().eq(["keeps_crlf", "steps", "vocabulary"]));
+    assert_eq!([&saved["keeps_crlf"], &saved["steps"]], ["false", "2"]);
+}
+
+#[test]
+fn a_gpt_of_the_first_release_keeps_its_crlf() {
+    let folder = folder("gpt_released");
+    fs::write(folder.join("text"), "ab\r\n".repeat(25)).unwrap();
+    let model = gpt::model::Gpt::new(4, &mut Rng::new(0));
+    let saver = Saver::new(model.parameters()).metadata("vocabulary", "\n\rab");
+    saver.save(folder.join("model")).unwrap();
+    for line in ["--steps 1 --save model", "--steps 0"] {
+        let out = output(&folder, &format!("gpt --text text --length 0 --load model {line}"));
+        assert!(out.contains("90 characters to train on, 10 held out"), "{out}");
+    }
+}
+
+#[test]
+fn a_save_never_replaces_what_is_trained_on() {
+    let folder = folder("save_over_input");
+    write_digits(&folder, 4);
+    fs::write(folder.join("text"), text()).unwrap();
+    let runs = [
+        ("gpt --text text", "text"),
+        ("mnist --data .", "test-labels"),
+        ("mnist --data train-images", "train-labels"),
+    ];
+    for (command, input) in runs {
+        let before = fs::read(folder.join(input)).unwrap();
+        let mut spellings = vec![input.to_owned(), format!("../save_over_input/./{input}")];
+        #[cfg(unix)]
+        {
+            let [soft, hard] = [".soft", ".hard"].map(|kind| format!("{kind}-{input}"));
+            std::os::unix::fs::symlink(input, folder.join(&soft)).unwrap();
+            fs::hard_link(folder.join(input), folder.join(&hard)).unwrap();
+            spellings.extend([soft, hard]);
+        }
+        for save in spellings {
+            assert_eq!(
+                refused(&folder, &format!("{command} --save {save}"), 2, "would overwrite"),
+                ""
+            );
+        }
+        assert_eq!(fs::read(folder.join(input)).unwrap(), before);
+    }
+}
+
+#[test]
+fn an_error_leaves_any_script_as_typed() {
+    for (line, status) in
+        [("mnist --data", 1), ("gpt --text", 1), ("gpt --load", 1), ("gpt", 2), ("gpt --steps", 2)]
+    {
+        refused(Path::new("."), &format!("{line} नमस्ते"), status, "नमस्ते");
+    }
+}
+
+#[test]
+fn mnist_takes_the_npz_of_keras() {
+    let out = output(Path::new("."), "mnist --epochs 1 --data tests/files/fixtures/keras.npz");
+    assert!(out.starts_with("Training on 10 images, testing on 3 (4×4 pixels"), "{out}");
+}
+
+#[test]
+fn emnist_is_drawn_upright() {
+    for (prefix, place) in [("", [1, 0, 1]), ("emnist-digits-", [1, 1, 0])] {
+        let folder = folder("upright");
+        write_digits(&folder, 4);
+        for name in ["train-images", "train-labels", "test-images", "test-labels"] {
+            fs::rename(folder.join(name), folder.join(format!("{prefix}{name}"))).unwrap();
+        }
+        let flags = mnist::flags::Flags::parse(["--data".into(), folder.into()]).unwrap();
+        let digits = mnist::digits::Digits::load(&flags).unwrap();
+        assert_eq!(digits.test_images().get(place), 255);
+        assert!(digits.test().next().unwrap().0.array().get([1, 0, 0, 1]) > 0.5);
+    }
 }

@@ -30,6 +30,7 @@ impl Stop {
     }
 }
 
+// The lab's driver compiles this file with no ndgrad, so this type is all that it may use of it.
 impl From<ndgrad::io::Error> for Stop {
     fn from(error: ndgrad::io::Error) -> Self {
         Self::Failed(error.to_string())
@@ -53,7 +54,7 @@ pub fn check_save(save: &Path, inputs: &[PathBuf]) -> Result<(), Stop> {
             "--save would overwrite {input}, which is to be trained on"
         )));
     }
-    Ok(ndgrad::io::check_writable(save)?)
+    Ok(())
 }
 
 /// Turns the outcome of an example into its exit status, with one line about any error.

@@ -101,7 +101,10 @@ fn finite(output: f32) -> Result<f64, Stop> {
 
 /// Everything that the command line asks for.
 pub fn run(flags: Flags) -> Result<(), Stop> {
-    flags.save.iter().try_for_each(|path| common::check_save(path, flags.text.as_slice()))?;
+    if let Some(path) = &flags.save {
+        common::check_save(path, flags.text.as_slice())?;
+        ndgrad::io::check_writable(path)?;
+    }
     let (vocabulary, corpus) = text::prepare(&flags)?;
     let prompt = vocabulary.encode(&flags.prompt).map_err(|c| {
         Stop::BadFlag(format!("--prompt has {c:?}, which is not in the model's vocabulary"))

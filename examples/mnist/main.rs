@@ -109,7 +109,10 @@ fn sound_answers(
 /// Everything that the command line asks for.
 pub fn run(flags: Flags) -> Result<(), Stop> {
     let digits = Digits::load(&flags)?;
-    flags.save.iter().try_for_each(|path| common::check_save(path, digits.files()))?;
+    if let Some(path) = &flags.save {
+        common::check_save(path, digits.files())?;
+        ndgrad::io::check_writable(path)?;
+    }
     let mut rng = Rng::new(flags.seed);
     let model = model(flags.recipe, digits.size(), digits.classes(), &mut rng);
     if let Some(path) = &flags.load {

@@ -24,7 +24,7 @@
 //! Names and behaviour are PyTorch's unless the docs say otherwise. A wrong shape, axis or index
 //! panics at your line, with the shapes. A bad file is an `Err` that names the file and the cause.
 //!
-//! [`guide::pytorch`] translates PyTorch's names and lists every departure from it.
+//! [`guide::pytorch`] translates PyTorch's names and lists the departures that we know of.
 //! [`guide::running`] covers environment variables, threads, repeatability and memory, and
 //! [`guide::duals`] the limits of forward mode.
 

@@ -1,8 +1,8 @@
 //! The wall between the lesson and the speed. A reader who is here to learn may stop at it.
 //!
-//! Each function here is the tuned twin of a plain one in `array`, `ops` or `optim`, which offers
-//! it the work with arguments already checked. It returns `None` to decline, as it does for rare
-//! element types and always with `NDGRAD_KERNELS=off`; the plain code then does the work itself.
+//! Each function here is the tuned twin of a plain one in `array`, `ops`, `nn` or `optim`, which
+//! offers it the work with arguments already checked. It returns `None` to decline, as it does for
+//! rare element types and always with `NDGRAD_KERNELS=off`; the plain code then does the work.
 //! This folder turns arrays into slices and tasks, and `kernel` has the loops over those.
 
 mod attention;
@@ -12,6 +12,7 @@ mod conv;
 mod costs;
 mod elementwise;
 mod loss;
+mod lstm;
 mod matmul;
 mod moving;
 mod optim;
@@ -33,6 +34,7 @@ pub use elementwise::{
     erf, exp, gelu, gelu_back, map, map_in_place, sigmoid, tanh, where_, zip, zip_in_place,
 };
 pub use loss::softplus_tail;
+pub use lstm::{lstm, lstm_back};
 pub use matmul::{add_product, linear, matmul, summed_product};
 pub use moving::{concat, copy, filled, pick, zip_part};
 pub use optim::{adam_step, sgd_step};

@@ -264,6 +264,31 @@ fn attention_in_blocks() {
 }
 
 #[test]
+fn an_lstm_layer_as_one_op() {
+    let rng = &mut Rng::new(0);
+    for case @ [batch, steps, hidden] in [[1, 1, 1], [0, 2, 3], [3, 7, 5], [17, 4, 33], [50, 9, 20]]
+    {
+        let lstm = crate::nn::Lstm::new(3, hidden, 2, rng);
+        let x = view(&[batch, steps, 3], rng);
+        let [h, c] = [(); 2].map(|()| view(&[2, batch, hidden], rng));
+        let run = |x: &Tensor, h: &Tensor, c: &Tensor| {
+            let (outputs, (h, c)) = lstm.run(x, Some((h, c)));
+            Tensor::concat([outputs.transpose(0, 1), h, c], 0)
+        };
+        assert_twins(case, 1e-5, &|| {
+            lstm.parameters().zero_grad();
+            let first = and_grads(&[&x, &h, &c], &|x| run(&x[0], &x[1], &x[2]));
+            // To the second order, with a c that was made from h.
+            let second = and_grads(&[&x, &h], &|x| {
+                crate::grad(&run(&x[0], &x[1], &x[1].tanh()).powf(2.0).sum(), &x[1])
+            });
+            let weights = lstm.parameters().tensors().into_iter().map(|w| w.grad().unwrap());
+            first.into_iter().chain(second).chain(weights).collect()
+        });
+    }
+}
+
+#[test]
 fn matmul_and_linear() {
     let rng = &mut Rng::new(0);
     for case in 0..40 {

@@ -12,6 +12,7 @@ mod convolution;
 mod dropout;
 mod embedding;
 mod entry;
+mod fused_lstm;
 mod group_norm;
 pub mod init;
 mod linear;

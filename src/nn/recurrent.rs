@@ -2,6 +2,7 @@
 
 use super::cell::{gru_gates, lstm_gates};
 use super::common::*;
+use super::fused_lstm::fused_lstm;
 use super::{init, linear};
 
 /// PyTorch's names for the parameters of one layer, to which it adds `_l0`, `_l1` and so on.
@@ -87,17 +88,26 @@ impl<T: Float> Lstm<T> {
         for (i, layer) in self.0.layers.iter().enumerate() {
             let [weight_ih, weight_hh, bias_ih, bias_hh] = layer.each_ref().map(Parameter::tensor);
             // The inputs do not wait for the state, so one large product serves all the steps.
-            let from_x = linear(&x, &weight_ih, Some(&bias_ih));
-            let mut outputs = Vec::new();
-            for step in 0..x.size(1) {
-                let from_h = linear(&h[i], &weight_hh, Some(&bias_hh));
-                (h[i], c[i]) = lstm_gates(&from_x.select(1, step), &from_h, &c[i]);
-                outputs.push(h[i].clone());
-            }
-            x = Tensor::stack(outputs, 1);
+            let from_x = linear(&x, &weight_ih, Some(&(bias_ih + bias_hh)));
+            let args = [&from_x, &h[i], &c[i], &weight_hh];
+            let out =
+                if let Some(out) = fused_lstm(args, lstm_steps) { out } else { lstm_steps(args) };
+            (x, h[i], c[i]) = (out.slice(1, ..x.size(1)), out.select(1, -2), out.select(1, -1));
         }
         (x, (Tensor::stack(h, 0), Tensor::stack(c, 0)))
     }
+}
+
+/// One layer's `h` after every step, and then its last `c`: `[batch, steps + 1, hidden]`.
+#[track_caller]
+fn lstm_steps<T: Float>([from_x, h, c, weight_hh]: [&Tensor<T>; 4]) -> Tensor<T> {
+    let (mut h, mut c, mut outputs) = (h.clone(), c.clone(), Vec::new());
+    for step in 0..from_x.size(1) {
+        (h, c) = lstm_gates(&from_x.select(1, step), &linear(&h, weight_hh, None), &c);
+        outputs.push(h.clone());
+    }
+    outputs.push(c);
+    Tensor::stack(outputs, 1)
 }
 
 recurrent_layer!(

@@ -13,7 +13,7 @@ mod arrange;
 pub(crate) mod attention;
 pub(crate) mod batch_norm;
 mod broadcast;
-mod built_in;
+pub(crate) mod built_in;
 mod compare;
 pub(crate) mod conv;
 mod create;

@@ -28,6 +28,9 @@
 //! [`guide::running`] covers environment variables, threads, repeatability and memory, and
 //! [`guide::duals`] the limits of forward mode.
 
+// Where `#[inline]` stands on a large function, as all through `inspect/gradcheck/`, it is not for
+// speed. It leaves the function to be compiled by the programs that call it, and by no others.
+
 pub mod array;
 pub mod autograd;
 pub mod checkpoint;

@@ -153,6 +153,7 @@ impl Array<usize> {
     /// assert_eq!(Array::from([2, 0]).one_hot(3), Array::new([[0.0, 0.0, 1.0], [1.0, 0.0, 0.0]]));
     /// ```
     #[track_caller]
+    #[inline]
     pub fn one_hot(&self, classes: usize) -> Array<f32> {
         if let Some(label) = self.iter().find(|&label| label >= classes) {
             panic!("one_hot: label {label} is out of range for {classes} classes");

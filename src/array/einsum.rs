@@ -74,6 +74,7 @@ pub fn einsum<F: Factor>(equation: &str, operands: Vec<F>) -> F {
 }
 
 /// The letters of each operand, and of the output.
+#[inline]
 fn parse(equation: &str, shapes: &[&[usize]]) -> Result<(Vec<Vec<char>>, Vec<char>), String> {
     let letters = |text: &str| Vec::from_iter(text.chars().filter(|c| !c.is_whitespace()));
     let (inputs, output) = equation.split_once("->").ok_or("write the output after `->`")?;

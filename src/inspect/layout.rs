@@ -30,6 +30,7 @@ pub struct Layout {
 }
 
 /// Places boxes of these widths and heights. The arrows all lead, in the end, to box 0.
+#[inline]
 pub fn layout(sizes: &[(f64, f64)], arrows: &[(usize, usize)]) -> Layout {
     let slot = |(&(width, height), row)| Slot { width, height, row, ..Slot::default() };
     let mut slots = Vec::from_iter(sizes.iter().zip(rows_of(sizes.len(), arrows)).map(slot));
@@ -73,6 +74,7 @@ pub fn layout(sizes: &[(f64, f64)], arrows: &[(usize, usize)]) -> Layout {
 }
 
 /// Node 0 and all behind it, each after its `parents`, as far as any cycles allow.
+#[inline]
 pub fn parents_first(parents: &[Vec<usize>]) -> Vec<usize> {
     let (mut order, mut seen, mut stack) = (vec![], vec![false; parents.len()], vec![(0, false)]);
     while let Some((node, parents_done)) = stack.pop() {
@@ -88,6 +90,7 @@ pub fn parents_first(parents: &[Vec<usize>]) -> Vec<usize> {
 
 /// A box's row is the length of its longest path to box 0. The box that stands for many tensors
 /// can close a cycle, and then one arrow of the cycle points up.
+#[inline]
 fn rows_of(count: usize, arrows: &[(usize, usize)]) -> Vec<usize> {
     let mut parents = vec![Vec::new(); count];
     arrows.iter().for_each(|&(from, to)| parents[to].push(from));
@@ -103,6 +106,7 @@ fn rows_of(count: usize, arrows: &[(usize, usize)]) -> Vec<usize> {
 
 /// Sweeps up and down, moving each slot towards the mean of its neighbours in the row just visited
 /// (the barycentre method). That untangles most crossings, and straightens the arrows.
+#[inline]
 fn arrange(slots: &mut [Slot], members: &mut [Vec<usize>], routes: &[Vec<usize>]) {
     let (mut above, mut below) = (vec![Vec::new(); slots.len()], vec![Vec::new(); slots.len()]);
     for pair in routes.iter().flat_map(|route| route.windows(2)) {

@@ -28,6 +28,7 @@ impl<T: Float> Graph<T> {
     }
 }
 
+#[inline]
 pub fn svg(picture: &Picture) -> String {
     let mut arrows = Vec::from_iter(picture.arrows.iter().copied());
     arrows.sort_by_key(|&(_, to, position)| (to, position));
@@ -60,6 +61,7 @@ fn size(block: &Block) -> (f64, f64) {
 }
 
 /// The x at which each arrow meets its lower box. They share its top edge, in the order they come.
+#[inline]
 fn ports(Layout { slots, routes, .. }: &Layout) -> Vec<f64> {
     let last = |arrow: usize, back: usize| routes[arrow][routes[arrow].len() - back];
     let mut order = Vec::from_iter(0..routes.len());
@@ -74,6 +76,7 @@ fn ports(Layout { slots, routes, .. }: &Layout) -> Vec<f64> {
     ports
 }
 
+#[inline]
 fn draw_arrow((from, to, position): Arrow, route: &[usize], port: f64, layout: &Layout) -> String {
     let (upper, lower) = (layout.slots[route[0]], layout.slots[route[route.len() - 1]]);
     // An arrow that points up keeps clear of those that leave the middle of its box.
@@ -105,6 +108,7 @@ fn draw_arrow((from, to, position): Arrow, route: &[usize], port: f64, layout: &
     )
 }
 
+#[inline]
 fn draw_box(i: usize, block: &Block, Slot { x, top, width, height, .. }: Slot) -> String {
     let mut text = format!(
         "<g class='box' data-box='{i}' transform='translate({} {top})'><rect width='{width}' \

@@ -133,32 +133,32 @@ fn half(bits: u16) -> f64 {
 
 /// Appends the little-endian values in `bytes` to `out`.
 fn decode<T: Codec>(dtype: Dtype, bytes: &[u8], out: &mut Vec<T>) -> io::Result<()> {
-    fn each<T: Codec, const N: usize>(
-        bytes: &[u8],
-        out: &mut Vec<T>,
-        number: impl Fn([u8; N]) -> Number,
-    ) -> io::Result<()> {
-        bytes.as_chunks().0.iter().try_for_each(|&b| number(b).to().map(|value| out.push(value)))
-    }
-    use Number::{Float, Integer};
     if dtype == T::DTYPE && T::copy_from(bytes, out) {
         return Ok(());
     }
+    numbers(dtype, bytes).into_iter().try_for_each(|n| n.to().map(|value| out.push(value)))
+}
+
+fn numbers(dtype: Dtype, bytes: &[u8]) -> Vec<Number> {
+    fn each<const N: usize>(bytes: &[u8], number: impl Fn([u8; N]) -> Number) -> Vec<Number> {
+        bytes.as_chunks().0.iter().copied().map(number).collect()
+    }
+    use Number::{Float, Integer};
     match dtype {
-        Dtype::Bool => each(bytes, out, |[byte]| Integer((byte != 0).into())),
-        Dtype::U8 => each(bytes, out, |b| Integer(u8::from_le_bytes(b).into())),
-        Dtype::I8 => each(bytes, out, |b| Integer(i8::from_le_bytes(b).into())),
-        Dtype::U16 => each(bytes, out, |b| Integer(u16::from_le_bytes(b).into())),
-        Dtype::I16 => each(bytes, out, |b| Integer(i16::from_le_bytes(b).into())),
-        Dtype::U32 => each(bytes, out, |b| Integer(u32::from_le_bytes(b).into())),
-        Dtype::I32 => each(bytes, out, |b| Integer(i32::from_le_bytes(b).into())),
-        Dtype::U64 => each(bytes, out, |b| Integer(u64::from_le_bytes(b).into())),
-        Dtype::I64 => each(bytes, out, |b| Integer(i64::from_le_bytes(b).into())),
-        Dtype::F16 => each(bytes, out, |b| Float(half(u16::from_le_bytes(b)))),
+        Dtype::Bool => each(bytes, |[byte]| Integer((byte != 0).into())),
+        Dtype::U8 => each(bytes, |b| Integer(u8::from_le_bytes(b).into())),
+        Dtype::I8 => each(bytes, |b| Integer(i8::from_le_bytes(b).into())),
+        Dtype::U16 => each(bytes, |b| Integer(u16::from_le_bytes(b).into())),
+        Dtype::I16 => each(bytes, |b| Integer(i16::from_le_bytes(b).into())),
+        Dtype::U32 => each(bytes, |b| Integer(u32::from_le_bytes(b).into())),
+        Dtype::I32 => each(bytes, |b| Integer(i32::from_le_bytes(b).into())),
+        Dtype::U64 => each(bytes, |b| Integer(u64::from_le_bytes(b).into())),
+        Dtype::I64 => each(bytes, |b| Integer(i64::from_le_bytes(b).into())),
+        Dtype::F16 => each(bytes, |b| Float(half(u16::from_le_bytes(b)))),
         // A bfloat16 is the upper half of an f32.
-        Dtype::Bf16 => each(bytes, out, |[a, b]| Float(f32::from_le_bytes([0, 0, a, b]).into())),
-        Dtype::F32 => each(bytes, out, |b| Float(f32::from_le_bytes(b).into())),
-        Dtype::F64 => each(bytes, out, |b| Float(f64::from_le_bytes(b))),
+        Dtype::Bf16 => each(bytes, |[a, b]| Float(f32::from_le_bytes([0, 0, a, b]).into())),
+        Dtype::F32 => each(bytes, |b| Float(f32::from_le_bytes(b).into())),
+        Dtype::F64 => each(bytes, |b| Float(f64::from_le_bytes(b))),
     }
 }
 

@@ -75,6 +75,7 @@ impl AttentionMask {
     /// Hides each key where `allowed` is false, besides those hidden so far. It must broadcast to
     /// `[…, queries, keys]`: for a padded batch with several heads, it is `[batch, 1, 1, keys]`.
     #[track_caller]
+    #[inline]
     pub fn only(self, allowed: &Array<bool>) -> Self {
         let allowed = match self.allowed {
             Some(earlier) => earlier & allowed,

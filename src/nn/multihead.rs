@@ -37,6 +37,7 @@ impl MultiheadAttention {
     /// A layer whose `heads` share `width` equally. `in_proj_weight` starts as
     /// [`xavier_uniform`](init::xavier_uniform), and both biases as 0.
     #[track_caller]
+    #[inline]
     pub fn new(width: usize, heads: usize, rng: &mut Rng) -> Self {
         assert!(
             width > 0 && width.is_multiple_of(heads),

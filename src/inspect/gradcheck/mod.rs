@@ -2,9 +2,6 @@
 //!
 //! This file is the check. The rest runs only when it fails: `blame` finds the op, `evidence`
 //! measures it, `verdict` finds the argument, and `mistake` guesses what went wrong there.
-//!
-//! The functions in this folder are `#[inline]` not for speed, but so that only a program that
-//! calls them has to compile them, and the f64 engine with them.
 
 mod blame;
 mod evidence;

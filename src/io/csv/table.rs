@@ -103,6 +103,7 @@ impl Table {
         in_file(path, || Self::read(path, options))
     }
 
+    #[inline]
     fn read(path: &Path, options: Options) -> io::Result<Self> {
         let mut reader = Reader::with(source::open(path)?, options, Cells::Text)?;
         let super::Layout { separator, columns, advice, .. } = reader.layout;
@@ -184,6 +185,7 @@ impl Table {
     ///
     /// # Errors
     /// If the name is not that of exactly one column, or a cell is a gap or is not UTF-8.
+    #[inline]
     pub fn classes(&self, name: &str) -> Result<(Array<usize>, Vec<String>)> {
         let column = self.columns(&[name])?[0];
         let cells = || self.rows.iter().map(|&row| self.cell(row, column));
@@ -224,6 +226,7 @@ impl Table {
     ///
     /// # Errors
     /// If a name is not that of exactly one column.
+    #[inline]
     pub fn drop_gaps(mut self, names: &[&str]) -> Result<Self> {
         let columns = self.columns(names)?;
         let mut rows = std::mem::take(&mut self.rows);
@@ -231,6 +234,7 @@ impl Table {
         Ok(Self { rows, ..self })
     }
 
+    #[inline]
     fn columns(&self, names: &[&str]) -> Result<Vec<usize>> {
         let find = |name: &&str| {
             let mut found = (0..self.names.len()).filter(|&i| self.names[i] == *name);

@@ -27,8 +27,12 @@ pub type AddProduct<T> = fn(Product<T>, &mut [T]);
 
 /// The routine for `T`, if there is one.
 pub fn tuned<T: 'static>() -> Option<AddProduct<T>> {
-    let known: [&dyn Any; 2] = [&(add::<f32> as AddProduct<f32>), &(add::<f64> as AddProduct<f64>)];
-    known.into_iter().find_map(|add| add.downcast_ref().copied())
+    let known: &dyn Any = if const { size_of::<T>() == 4 } {
+        &(add::<f32> as AddProduct<f32>)
+    } else {
+        &(add::<f64> as AddProduct<f64>)
+    };
+    known.downcast_ref().copied()
 }
 
 fn add<T: Real>(product: Product<T>, out: &mut [T]) {

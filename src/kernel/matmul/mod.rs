@@ -81,14 +81,21 @@ pub type Multiply<T> = fn(Matrix<T>, Matrix<T>, Onto<T>, &mut [T]);
 
 /// The tuned product for `T`, if there is one.
 pub fn tuned<T: 'static>() -> Option<Multiply<T>> {
-    let known: [&dyn Any; 2] = [&(multiply_f32 as Multiply<f32>), &(multiply_f64 as Multiply<f64>)];
-    known.into_iter().find_map(|multiply| multiply.downcast_ref().copied())
+    // A branch that a constant rules out is not compiled, so a program in f32 builds no f64 tiles.
+    let known: &dyn Any = if const { size_of::<T>() == 4 } {
+        &(multiply_f32 as Multiply<f32>)
+    } else {
+        &(multiply_f64 as Multiply<f64>)
+    };
+    known.downcast_ref().copied()
 }
 
 fn multiply_f32(a: Matrix<f32>, b: Matrix<f32>, onto: Onto<f32>, out: &mut [f32]) {
     multiply(a, b, onto, out);
 }
 
+// A release build leaves this to the programs that use f64. The tests would each compile it again.
+#[cfg_attr(not(debug_assertions), inline)]
 fn multiply_f64(a: Matrix<f64>, b: Matrix<f64>, onto: Onto<f64>, out: &mut [f64]) {
     multiply(a, b, onto, out);
 }

@@ -56,7 +56,12 @@ fn best<T: Float>(plane: &[T], corner: usize, width: usize, size: [usize; 2], na
     let (mut at, mut best) = (corner, plane[corner]);
     for row in 0..size[0] {
         let start = corner + row * width;
-        for (i, &x) in plane[start..start + size[1]].iter().enumerate() {
+        let row = &plane[start..start + size[1]];
+        // Most rows of a large window hold no new maximum, and vectors can see that.
+        if size[1] >= 8 && !nans && !row.iter().fold(false, |found, &x| found | (x > best)) {
+            continue;
+        }
+        for (i, &x) in row.iter().enumerate() {
             let beats = (x > best) | (nans && x.is_nan());
             // A branch here would be guessed wrong half of the time.
             at = std::hint::select_unpredictable(beats, start + i, at);

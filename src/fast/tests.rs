@@ -370,6 +370,17 @@ fn convolution_and_pooling() {
 }
 
 #[test]
+fn max_pooling_with_wide_windows() {
+    let rng = &mut Rng::new(0);
+    // With ties. The second round has NaNs too.
+    for nan_above in [f32::INFINITY, 3.0] {
+        let x = view(&[2, 3, 20, 33], rng);
+        let x = x.map(|x| if x > nan_above { f32::NAN } else { (2.0 * x).round() });
+        assert_twins(nan_above, 0.0, &|| and_grads(&[&x], &|x| max_pool2d(&x[0], [5, 11], 2, 2)));
+    }
+}
+
+#[test]
 fn batch_norm_by_planes() {
     let rng = &mut Rng::new(0);
     for shape in [[1, 1, 4, 4], [3, 2, 5, 7], [9, 5, 33, 47], [2, 0, 4, 4], [40, 3, 1, 2]] {

@@ -92,7 +92,9 @@ impl Planes {
     /// Copies the band of `image` that starts `top` stops down.
     pub fn copy<T: Float>(&self, image: &[T], top: usize) -> Buffer<T> {
         let Self { down, across, .. } = self;
-        let mut planes = Buffer::stale(self.start(down.origins.len(), 0, 0) + OVERHANG);
+        let mut buffer = Buffer::stale(self.start(down.origins.len(), 0, 0) + OVERHANG);
+        // Borrowed in the loops, it makes the compiler test unused fields, which valgrind reports.
+        let planes = &mut buffer[..];
         planes.fill(T::ZERO);
         for (y, origin) in down.origins.iter().enumerate() {
             let (rows, first_row) = down.inside(origin + (top * down.stride) as isize);
@@ -108,7 +110,7 @@ impl Planes {
                 }
             }
         }
-        planes
+        buffer
     }
 }
 

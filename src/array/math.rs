@@ -112,19 +112,16 @@ impl<T: Element> Array<T> {
 pub const GELU_CUBIC: [f64; 2] = [ROOT_2_OVER_PI, ROOT_2_OVER_PI * 0.044715];
 
 /// u = √(2/π)·(x + 0.044715x³).
-#[inline(always)]
 pub fn gelu_cubic<T: Float>(x: T) -> T {
     x * (T::from_f64(GELU_CUBIC[0]) + T::from_f64(GELU_CUBIC[1]) * x * x)
 }
 
 /// GELU is ½x(1 + t), where t = tanh u.
-#[inline(always)]
 pub fn gelu_of<T: Float>(x: T, t: T) -> T {
     x * T::from_f64(0.5) * (T::ONE + t)
 }
 
 /// Its slope is ½(1 + t) + ½x(1 − t²)·u′.
-#[inline(always)]
 pub fn gelu_slope<T: Float>(x: T, t: T) -> T {
     let cubic_slope = T::from_f64(GELU_CUBIC[0]) + T::from_f64(3.0 * GELU_CUBIC[1]) * x * x;
     T::from_f64(0.5) * (T::ONE + t + x * (T::ONE - t * t) * cubic_slope)

@@ -26,8 +26,7 @@
 
 use crate::array::Array;
 use crate::autograd::{Tensor, no_grad, with_grad};
-use crate::dual::Dual;
-use crate::float::Float;
+use crate::number::{Dual, Float};
 
 /// `f(x)`, and the Jacobian-vector product: how fast `f` changes as `x` moves along `direction`.
 ///

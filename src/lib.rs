@@ -35,11 +35,8 @@ pub mod array;
 pub mod autograd;
 pub mod checkpoint;
 pub mod data;
-mod dual;
-mod element;
 mod escape;
 mod fast;
-mod float;
 pub mod forward_mode;
 pub mod guide;
 mod higher_order;
@@ -47,18 +44,15 @@ pub mod inspect;
 pub mod io;
 mod kernel;
 pub mod nn;
+mod number;
 pub mod ops;
 pub mod optim;
-mod rng;
 
 pub use array::{Array, keepdim};
 pub use autograd::{NoGrad, Tensor, no_grad};
-pub use dual::Dual;
-pub use element::{Cast, Element};
-pub use float::Float;
 pub use higher_order::{grad, grads, grads_with};
 pub use kernel::{simd_name, thread_count};
-pub use rng::Rng;
+pub use number::{Cast, Dual, Element, Float, Rng};
 
 /// Everything that most programs need: `use ndgrad::prelude::*;`.
 pub mod prelude {

@@ -3,8 +3,7 @@
 use std::ops::{Add, AddAssign, Div, DivAssign, Mul, MulAssign, Neg, Sub, SubAssign};
 
 use super::{Array, Operand, broadcasts_to};
-use crate::element::Element;
-use crate::float::Float;
+use crate::number::{Element, Float};
 
 macro_rules! operator {
     ($Op:ident $op:ident, $OpAssign:ident $op_assign:ident, $name:literal) => {

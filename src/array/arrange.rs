@@ -5,7 +5,7 @@ use std::ops::Mul;
 
 use super::args::resolve_shape;
 use super::{Array, Int, Ints, Operand, resolve_axis};
-use crate::element::Element;
+use crate::number::Element;
 
 impl<T: Element> Array<T> {
     /// Each index of `axis` in turn, without that axis: `unbind(0)` gives the rows of a matrix.

@@ -4,7 +4,7 @@
 use std::ops::Range;
 
 use super::{Array, Int, Operand, Span, broadcasts_to, resolve_axis};
-use crate::element::Element;
+use crate::number::Element;
 
 impl<T: Element> Array<T> {
     /// Writes `values`, a number or an array, over `self.slice(axis, range)`. They broadcast to the

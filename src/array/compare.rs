@@ -4,9 +4,8 @@ use std::ops::{BitAnd, BitOr, Not};
 
 use super::shape::broadcast_shapes;
 use super::{Array, Operand, room_for};
-use crate::element::Element;
 use crate::fast;
-use crate::float::Float;
+use crate::number::{Element, Float};
 
 macro_rules! comparison {
     ($($name:ident $sign:tt)*) => {$(

@@ -9,9 +9,8 @@ use std::ops::Range;
 use super::args::resolve_shape;
 use super::odometer::Odometer;
 use super::{Array, Dims, Ints, Layout, room_for};
-use crate::element::Element;
 use crate::fast::{self, Buffer};
-use crate::float::Float;
+use crate::number::{Element, Float};
 
 impl Array<f32> {
     /// An f32 array from a number, nested literals or a `Vec`. For other element types use

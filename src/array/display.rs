@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::Array;
-use crate::element::Element;
+use crate::number::Element;
 
 /// An array with more elements than this shows only [`EDGE`] at each end of each axis.
 const MOST_SHOWN: usize = 1000;

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::Array;
-use crate::float::Float;
+use crate::number::Float;
 
 impl<T: Float> Array<T> {
     /// Einstein summation; see [`Tensor::einsum`](crate::Tensor::einsum).

@@ -7,8 +7,8 @@ use std::ops::Range;
 
 use super::shape::broadcast_shapes;
 use super::{Array, Dims, Index, Indices, Int, Layout, around, resolve_axis, room_for};
-use crate::element::Element;
 use crate::fast;
+use crate::number::Element;
 
 /// A choice of `rows` along the middle axis of an array that is seen as `[outer, len, inner]`.
 ///

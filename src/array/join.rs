@@ -2,8 +2,8 @@
 
 use super::args::resolve_new_axis;
 use super::{Array, Dims, Int, resolve_axis, room_for};
-use crate::element::Element;
 use crate::fast;
+use crate::number::Element;
 
 impl<T: Element> Array<T> {
     /// Joins arrays end to end along `axis`. They must agree on every other axis.

@@ -2,7 +2,7 @@
 //! line, where Rust would wrap round or end the process without naming one.
 
 use super::{Array, Reduction, checked_len};
-use crate::element::{Element, Widening};
+use crate::number::{Element, Widening};
 
 /// Below this many bytes we do not ask first. If so little is refused, no shape is to blame.
 const LARGE: usize = 1 << 30;

@@ -5,8 +5,8 @@
 
 use super::shape::broadcast_shapes;
 use super::{Array, Layout, broadcasts_to, room_for};
-use crate::element::{Cast, Element};
 use crate::fast;
+use crate::number::{Cast, Element};
 
 impl<T: Element> Array<T> {
     /// Applies `f` to each element.

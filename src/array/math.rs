@@ -1,9 +1,8 @@
 //! Elementwise maths and activations.
 
 use super::{Array, Operand};
-use crate::element::Element;
 use crate::fast;
-use crate::float::Float;
+use crate::number::{Element, Float};
 
 impl<T: Float> Array<T> {
     /// e to the power of each element.

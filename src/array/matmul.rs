@@ -6,7 +6,7 @@
 use super::shape::common_shape;
 use super::{Array, Dims, room_for};
 use crate::fast;
-use crate::float::Float;
+use crate::number::Float;
 
 /// From `(a, b, [m, k, n])`, the product in row-major order.
 type Multiply<T> = fn(&[T], &[T], [usize; 3]) -> Vec<T>;

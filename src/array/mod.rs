@@ -50,8 +50,8 @@ pub(crate) use math::{GELU_CUBIC, gelu_cubic, gelu_of, gelu_slope, larger};
 pub(crate) use shape::{Dims, around, broadcast_shapes, broadcasts_to, checked_len, common_shape};
 pub(crate) use window::{Window, pair};
 
-use crate::element::Element;
 use crate::fast::Buffer;
+use crate::number::Element;
 use args::resolve_element;
 
 /// An N-dimensional array. Cloning one is cheap: the values are shared until one side writes.

@@ -1,8 +1,7 @@
 //! Random arrays.
 
 use super::{Array, Ints};
-use crate::float::Float;
-use crate::rng::Rng;
+use crate::number::{Float, Rng};
 
 impl Array<f32> {
     /// Uniform numbers from 0 up to, but not including, 1.

@@ -7,9 +7,8 @@ use std::ops::{Add, BitAnd, BitOr, Mul};
 
 use super::math::{is_nan, larger, smaller};
 use super::{Array, Axes, Dims, Reduction, around, keepdim};
-use crate::element::Element;
 use crate::fast;
-use crate::float::Float;
+use crate::number::{Element, Float};
 
 /// Combines the two halves, each combined in the same way: *pairwise summation*, for a sum.
 ///

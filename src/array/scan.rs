@@ -1,8 +1,7 @@
 //! Ops that go along each row in order, and give a row of the same length.
 
 use super::{Array, Int, resolve_axis};
-use crate::element::Element;
-use crate::float::Float;
+use crate::number::{Element, Float};
 
 impl<T: Element> Array<T> {
     /// Calls `f(row, out)` on each row along `axis`, to fill the same row of the result.

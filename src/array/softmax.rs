@@ -5,7 +5,7 @@
 
 use super::{Array, Axes, Int, keepdim, resolve_axis};
 use crate::fast;
-use crate::float::Float;
+use crate::number::Float;
 
 impl<T: Float> Array<T> {
     /// eˣ / Σeˣ along `axis`: scores turned into probabilities.

@@ -2,7 +2,7 @@
 
 use super::math::is_nan;
 use super::{Array, Int, resolve_axis};
-use crate::element::Element;
+use crate::number::Element;
 
 impl<T: Element> Array<T> {
     /// The values in order along `axis`, and the index that each came from. The sort is *stable*:

@@ -4,7 +4,7 @@ use std::f64::consts::{FRAC_1_SQRT_2, FRAC_2_SQRT_PI};
 
 use super::Array;
 use crate::fast;
-use crate::float::{Float, sign};
+use crate::number::{Float, sign};
 
 impl<T: Float> Array<T> {
     /// The error function of each element: 2/√π times the area under e^(−t²) from 0 to x.

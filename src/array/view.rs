@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use super::args::{resolve_expand, resolve_index, resolve_new_axis, resolve_reshape};
 use super::{Array, Int, Ints, Layout, Span, resolve_axis, resolve_permutation};
-use crate::element::Element;
+use crate::number::Element;
 
 impl<T: Element> Array<T> {
     /// The same elements, in the same row-major order, under a new shape. One size may be `-1`,

@@ -6,7 +6,7 @@
 //! Its places are `dilation` pixels apart, usually 1; with more, count the gaps in its size.
 
 use super::{Array, Ints, checked_len};
-use crate::float::Float;
+use crate::number::Float;
 
 /// Every field is `[vertical, horizontal]`.
 #[derive(Clone, Copy, Debug)]

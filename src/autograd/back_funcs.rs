@@ -8,7 +8,7 @@ use std::marker::PhantomData;
 
 use super::{Role, Tensor};
 use crate::array::Array;
-use crate::float::Float;
+use crate::number::Float;
 
 /// A backward function: from `(grad_out, out, args)`, the gradient of one argument.
 pub type BackFn<T> = dyn Fn(&Array<T>, &Array<T>, &[&Array<T>]) -> Array<T> + Send + Sync;

@@ -4,7 +4,7 @@ use super::Tensor;
 use super::pending::{Gradient, Pending};
 use crate::array::Array;
 use crate::fast::AddressSet; // A `HashSet` of ids.
-use crate::float::Float;
+use crate::number::Float;
 
 /// `end_node` and every tensor behind it that needs a gradient: each once, and each after all of
 /// its parents.

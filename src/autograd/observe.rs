@@ -7,7 +7,7 @@ use std::rc::Rc;
 
 use super::Tensor;
 use crate::array::Array;
-use crate::float::Float;
+use crate::number::Float;
 
 /// Something that the engine has just done.
 #[derive(Clone, Debug)]

@@ -4,7 +4,7 @@ use super::observe::is_observed;
 use super::{Event, Tensor, notify};
 use crate::array::Array;
 use crate::fast::AddressMap; // A `HashMap` from ids.
-use crate::float::Float;
+use crate::number::Float;
 
 /// The gradient so far of each tensor that a backward pass has reached but not yet passed.
 /// It tells observers of all that it is given, so any loop that is built on it can be traced.

@@ -5,7 +5,7 @@ use std::panic::Location;
 
 use super::{BackFuncs, Tensor};
 use crate::array::{Array, Dims};
-use crate::float::Float;
+use crate::number::Float;
 
 /// An op's settings by name, such as `&[("axis", &1)]`. They are kept as text, for people to
 /// read; a backward function captures the values that it needs.

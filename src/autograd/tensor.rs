@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use super::Recipe;
 use crate::array::{Array, Int};
-use crate::float::Float;
+use crate::number::Float;
 
 /// An [`Array`] that can remember how it was made, and so find gradients.
 ///

@@ -3,7 +3,7 @@
 use super::observe::notify_forward;
 use super::{BackFuncs, Kwargs, Recipe, Tensor, is_grad_enabled};
 use crate::array::Array;
-use crate::float::Float;
+use crate::number::Float;
 
 /// Makes a tensor of `out`, which the array function `func` computed from `args`. If a gradient
 /// could flow through it, the tensor gets a [`Recipe`]; otherwise it is a constant.

@@ -9,13 +9,12 @@ use super::fit::{self, NewValues, Shapes};
 use super::rules::Rules;
 use super::{FORMAT, FORMAT_KEY, FRAMEWORK_AUTHOR_KEY, FRAMEWORK_KEY, LAYER_GENERATOR, RESERVED};
 use super::{generator_key, optimizer_prefix};
-use crate::float::Float;
 use crate::io::error::{invalid, quoted};
 use crate::io::safetensors::Reader;
 use crate::io::{Error, Result, Storable};
 use crate::nn::{Entry, Module, Parameters};
+use crate::number::{Float, Rng};
 use crate::optim::Optimizer;
-use crate::rng::Rng;
 
 /// Loads a model's parameters and buffers. Floats of another width are converted, and an
 /// optimizer's state in the file is ignored. A shared parameter needs only one of its names, and

@@ -24,9 +24,9 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use super::fit::{self, NewValues, Shapes};
 use crate::array::Array;
-use crate::float::Float;
 use crate::io::error::quoted;
 use crate::nn::{Entry, Module, Parameters};
+use crate::number::Float;
 
 /// The parameters, buffers and counters of a model at one moment, by name. Unlike PyTorch's, it
 /// does not change as training goes on. Values are copied only when the model first writes to them.

@@ -1,8 +1,7 @@
 //! Step 11: cutting a data set into batches.
 
 use crate::array::Array;
-use crate::element::Element;
-use crate::rng::Rng;
+use crate::number::{Element, Rng};
 
 /// Serves inputs and their targets in batches. The first axis of both counts the examples.
 ///

@@ -5,9 +5,9 @@ use std::ops::Range;
 use super::rows::shifted_exp;
 use super::{only_f32, only_f32_many, set_each};
 use crate::array::{Array, Layout};
-use crate::element::Element;
 use crate::kernel::matmul::{Matrix, Multiply, Onto, tuned};
 use crate::kernel::{self, Buffer, vectorized};
+use crate::number::Element;
 use crate::ops::attention::{Visible, scale};
 
 /// The queries in one block.

@@ -4,8 +4,8 @@ use std::ops::Add;
 
 use super::{only_f32, only_f32_many, set_each};
 use crate::array::Array;
-use crate::element::Element;
 use crate::kernel::{self, fold_row};
+use crate::number::Element;
 
 pub fn channel_moments<T: Element>(x: &Array<T>) -> Option<[Array<T>; 2]> {
     suits(x)?;

@@ -4,9 +4,9 @@
 use super::on;
 use super::planes::{Axis, Planes};
 use crate::array::{Array, Window};
-use crate::float::Float;
 use crate::kernel::matmul::indirect::{AddProduct, OVERHANG, Product, tuned};
 use crate::kernel::{self, Buffer};
+use crate::number::Float;
 
 /// The weight's gradient is summed in at most this many groups, whatever the number of threads.
 const GROUPS: usize = 16;

@@ -7,8 +7,8 @@ use std::sync::Arc;
 use super::reader::Reader;
 use super::{on, only_f32, set_each};
 use crate::array::{Array, gelu_cubic, gelu_of, gelu_slope};
-use crate::element::Element;
 use crate::kernel::{self, math, vectorized};
+use crate::number::Element;
 
 pub fn map<T: Element, U: Element>(a: &Array<T>, f: &(impl Fn(T) -> U + Sync)) -> Option<Array<U>> {
     on()?;

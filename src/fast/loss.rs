@@ -2,7 +2,7 @@
 
 use super::only_f32;
 use crate::array::Array;
-use crate::element::Element;
+use crate::number::Element;
 
 /// ln(1 + u) for u = e^−|x|. It is 2·atanh(s) with s = u / (2 + u) ≤ ⅓, whose series is short.
 pub fn softplus_tail<T: Element>(x: &Array<T>) -> Option<Array<T>> {

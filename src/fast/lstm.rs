@@ -3,9 +3,9 @@
 
 use super::{only_f32_many, set_each};
 use crate::array::Array;
-use crate::element::Element;
 use crate::kernel::matmul::{Matrix, Onto, tuned};
 use crate::kernel::{self, Buffer, math, vectorized};
+use crate::number::Element;
 
 /// The sequences in one group, whatever the number of threads.
 const GROUP: usize = 16;

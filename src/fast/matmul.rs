@@ -2,9 +2,9 @@
 
 use super::on;
 use crate::array::{Array, Layout};
-use crate::float::Float;
 use crate::kernel::matmul::{Matrix, Onto, tuned};
 use crate::kernel::{self, Buffer};
+use crate::number::Float;
 use crate::ops::stretched_axes;
 
 /// `a` and `b` have the same batch axes.

@@ -3,8 +3,8 @@
 use super::walk::Walk;
 use super::{on, set_each};
 use crate::array::{Array, Layout, Picks, around};
-use crate::element::Element;
 use crate::kernel::{self, Buffer};
+use crate::number::Element;
 
 pub fn filled<T: Element>(shape: &[usize], value: T) -> Option<Array<T>> {
     on()?;

@@ -3,8 +3,8 @@
 
 use super::on;
 use crate::array::Array;
-use crate::float::Float;
 use crate::kernel;
+use crate::number::Float;
 
 pub fn sgd_step<T: Float>(
     value: &mut Array<T>,

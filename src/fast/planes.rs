@@ -7,9 +7,9 @@
 
 use std::ops::Range;
 
-use crate::float::Float;
 use crate::kernel::Buffer;
 use crate::kernel::matmul::indirect::OVERHANG;
+use crate::number::Float;
 
 /// How one axis of the image is dealt out.
 pub struct Axis {

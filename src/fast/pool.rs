@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use super::{on, set_each};
 use crate::array::{Array, Window};
-use crate::float::Float;
 use crate::kernel;
+use crate::number::Float;
 
 /// For each axis, the pixels that the window covers at each stop.
 fn covered(window: &Window) -> [Vec<Range<usize>>; 2] {

@@ -5,7 +5,7 @@
 
 use super::walk::{Axis, Walk};
 use crate::array::Array;
-use crate::element::Element;
+use crate::number::Element;
 
 /// The most elements that are gathered at once.
 const BLOCK: usize = 1024;

@@ -2,8 +2,8 @@
 
 use super::on;
 use crate::array::{Array, Dims, Reduction, around};
-use crate::element::Element;
 use crate::kernel::{self, Buffer};
+use crate::number::Element;
 
 /// `x` is not empty.
 pub fn reduce<T: Element>(

@@ -5,8 +5,8 @@ use std::ops::Add;
 
 use super::{only_f32, only_f32_many, set_each};
 use crate::array::{Array, larger};
-use crate::element::Element;
 use crate::kernel::{self, Buffer, fold_row, math, vectorized};
+use crate::number::Element;
 
 pub fn softmax<T: Element>(x: &Array<T>, axis: usize) -> Option<Array<T>> {
     only_f32([x], |x| {

@@ -16,7 +16,7 @@ use crate::autograd::{
     BackFuncs, Event, Gradient, Recipe, Share, Tensor, is_grad_enabled, topological_sort, walk_back,
 };
 use crate::fast::{AddressMap, AddressSet};
-use crate::float::Float;
+use crate::number::Float;
 
 /// The gradient of the scalar `y` by `x`, as a tensor that remembers how it was computed. It can go
 /// into a loss, or into `grad` again. This is PyTorch's `autograd.grad` with `create_graph=True`.

@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use crate::array::{Array, Dims, Picks, Window};
 use crate::autograd::{BackFuncs, Recipe, Tensor, wrap_forward_fn};
-use crate::float::Float;
+use crate::number::Float;
 use crate::ops::conv::{conv2d_back0, conv2d_back1, conv2d_forward, convolve, convolve_transposed};
 use crate::ops::index::getitem_back;
 

@@ -10,7 +10,7 @@ use super::CustomRule;
 use super::moving;
 use crate::array::{Array, GELU_CUBIC, Reduction, keepdim};
 use crate::autograd::{Recipe, Tensor};
-use crate::float::{Float, sign};
+use crate::number::{Float, sign};
 use crate::ops::attention::{Visible, scale};
 use crate::ops::standardize::standardize;
 

@@ -3,7 +3,7 @@
 use super::graph::Graph;
 use super::picture::Picture;
 use super::text::rows;
-use crate::float::Float;
+use crate::number::Float;
 
 impl<T: Float> Graph<T> {
     /// The graph in Graphviz's DOT language: render it with `dot -Tsvg`.

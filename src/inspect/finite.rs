@@ -7,7 +7,7 @@ use super::text::{brief, index_of, is_summarised, reads_as_its_message};
 use crate::array::{Array, broadcasts_to};
 use crate::autograd::{Event, Role, Tensor, with_grad};
 use crate::escape::printable;
-use crate::float::Float;
+use crate::number::Float;
 
 /// Runs `forward` and a backward pass from its result, and finds the first op that makes a NaN or
 /// an infinity. The stored gradients stay as they were.

@@ -8,8 +8,8 @@ use super::text::clipped;
 use crate::array::Array;
 use crate::autograd::{Event, Recipe, Tensor};
 use crate::escape::printable;
-use crate::float::Float;
 use crate::nn::Parameters;
+use crate::number::Float;
 
 /// The graph behind a tensor, ready to [`trace`](Self::trace), to step through in a
 /// browser ([`to_html`](Self::to_html)) or to draw

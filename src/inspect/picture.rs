@@ -8,7 +8,7 @@ use super::text::{clipped, is_summarised, norm};
 use crate::array::Array;
 use crate::autograd::{Event, Recipe, Tensor};
 use crate::escape::printable;
-use crate::float::Float;
+use crate::number::Float;
 
 // The colours of the boxes.
 const OP: &str = "#dbeafe";

@@ -4,7 +4,7 @@ use std::sync::mpsc::channel;
 
 use crate::array::Array;
 use crate::autograd::{Event, Tensor, observe, walk_back};
-use crate::float::Float;
+use crate::number::Float;
 
 /// Runs `work`, and keeps what `note` makes of each event.
 pub fn record<T: Float, Note: 'static, R>(

@@ -7,7 +7,7 @@ use super::text::brief;
 use crate::array::Array;
 use crate::autograd::{Event, Tensor};
 use crate::escape::printable;
-use crate::float::Float;
+use crate::number::Float;
 
 /// One backward pass.
 pub struct Pass<'a, T> {

@@ -4,7 +4,7 @@ use super::graph::Graph;
 use super::layout::{Layout, Slot, layout};
 use super::picture::{Arrow, Block, Picture};
 use super::text::aligned;
-use crate::float::Float;
+use crate::number::Float;
 
 /// The width of a character and the height of a line, in a fixed-width font of 13 pixels.
 const CHARACTER: f64 = 7.9;

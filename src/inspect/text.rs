@@ -1,7 +1,7 @@
 //! Numbers, arrays and names, each as one short line.
 
 use crate::array::Array;
-use crate::float::Float;
+use crate::number::Float;
 
 /// A larger array is shown by its shape and norm.
 const MOST_SHOWN: usize = 12;

@@ -5,7 +5,7 @@ use super::steps::{Pass, Share, Step};
 use super::text::{brief, is_summarised};
 use crate::array::Array;
 use crate::escape::printable;
-use crate::float::Float;
+use crate::number::Float;
 
 impl<T: Float> Graph<T> {
     /// Runs the real backward pass, and tells each step: the op and its line, the gradient that

@@ -7,8 +7,8 @@ use std::panic::Location;
 use super::record::{Key, record};
 use crate::autograd::{Event, GuardLine, Recipe, Role, Tensor, guards, topological_sort};
 use crate::escape::printable;
-use crate::float::Float;
 use crate::nn::{Parameter, Parameters};
+use crate::number::Float;
 
 /// Runs `forward` under a recorder, and lists the `parameters` to which a backward pass from its
 /// result would bring no gradient, each with the reason. No backward pass runs.

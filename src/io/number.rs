@@ -7,7 +7,7 @@ use std::io::{self, Read, Write};
 use super::error::{invalid, truncated};
 use super::limits::make_room;
 use crate::array::Array;
-use crate::element::{Element, Number};
+use crate::number::{Element, Number};
 
 /// An element type that files can hold: `f32`, `f64`, `bool`, and integers of up to 64 bits.
 ///

@@ -60,6 +60,6 @@ mod common {
     pub use super::{Module, Parameter, Parameters};
     pub use crate::array::{Array, Ints};
     pub use crate::autograd::Tensor;
-    pub use crate::float::Float;
-    pub use crate::rng::Rng;
+    pub use crate::number::Float;
+    pub use crate::number::Rng;
 }

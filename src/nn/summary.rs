@@ -5,7 +5,7 @@ use std::fmt;
 use super::parameters::Child;
 use super::*;
 use crate::escape::printable;
-use crate::float::Float;
+use crate::number::Float;
 
 /// The text of [`Module::summary`]: a line for `title`, and a branch for each child.
 pub fn tree<T: Float>(title: &str, parameters: &Parameters<T>) -> String {

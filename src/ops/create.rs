@@ -1,7 +1,7 @@
 //! Ways to make constants, which have no backward function.
 
 use super::common::*;
-use crate::rng::Rng;
+use crate::number::Rng;
 
 impl Tensor<f32> {
     /// An f32 constant from a number, nested literals, a `Vec` or an `Array`. Follow it with

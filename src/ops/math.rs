@@ -5,7 +5,7 @@
 //! The `impl Tensor` blocks hand these functions to the engine: skip them until you have read it.
 
 use super::common::*;
-use crate::float::sign;
+use crate::number::sign;
 
 impl<T: Float> Tensor<T> {
     /// The natural logarithm of each element.

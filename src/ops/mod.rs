@@ -54,5 +54,5 @@ mod common {
     pub use super::unbroadcast;
     pub use crate::array::{Array, Axes, Int, Ints, Operand, keepdim};
     pub use crate::autograd::{BackFuncs, Kwargs, Tensor, wrap_forward_fn};
-    pub use crate::float::Float;
+    pub use crate::number::Float;
 }

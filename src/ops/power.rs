@@ -1,7 +1,7 @@
 //! Roots and powers.
 
 use super::common::*;
-use crate::float::{pow_slope0, pow_slope1};
+use crate::number::{pow_slope0, pow_slope1};
 
 impl<T: Float> Tensor<T> {
     /// The square root of each element.

@@ -6,8 +6,8 @@ use super::slots::{Slots, with_decay, zeros_like};
 use super::{Optimizer, checked};
 use crate::array::Array;
 use crate::fast;
-use crate::float::Float;
 use crate::nn::{Counter, Entry, Parameter, Parameters};
+use crate::number::Float;
 
 /// Gives each value its own step size, from moving averages of its gradient and of its square:
 ///

@@ -2,8 +2,8 @@
 
 use super::checked;
 use crate::array::Array;
-use crate::float::Float;
 use crate::nn::Parameters;
+use crate::number::Float;
 
 /// Takes all the gradients as one long vector and, if it is longer than `max_norm`, scales it
 /// down to that length. Its direction is kept. Returns the length that it had.

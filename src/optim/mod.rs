@@ -25,8 +25,8 @@ pub use clip::clip_grad_norm;
 pub use schedule::Schedule;
 pub use sgd::Sgd;
 
-use crate::float::Float;
 use crate::nn::Parameters;
+use crate::number::Float;
 
 /// What every optimizer does. Each steps a shared parameter once, and skips one without a gradient.
 pub trait Optimizer<T: Float = f32> {

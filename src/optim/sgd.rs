@@ -4,8 +4,8 @@ use super::slots::{Slots, with_decay, zeros_like};
 use super::{Optimizer, checked};
 use crate::array::Array;
 use crate::fast;
-use crate::float::Float;
 use crate::nn::{Parameter, Parameters};
+use crate::number::Float;
 
 /// Stochastic gradient descent, with PyTorch's form of momentum and weight decay:
 ///

@@ -1,8 +1,8 @@
 //! What the optimizers share: their parameters, each with its state and its weight decay.
 
 use crate::array::Array;
-use crate::float::Float;
 use crate::nn::{Parameter, Parameters};
+use crate::number::Float;
 
 #[derive(Debug)]
 pub struct Slots<T: Float, State> {

@@ -4,8 +4,7 @@ use std::borrow::Cow;
 
 use super::Sealed;
 use crate::array::Array;
-use crate::element::Element;
-use crate::float::Float;
+use crate::number::{Element, Float};
 
 /// What may stand on the right of an operator or method of `Target`: another array or tensor,
 /// borrowed or not, or a number.

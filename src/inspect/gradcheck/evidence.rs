@@ -6,7 +6,7 @@
 use super::nudge::Subject;
 use crate::array::Array;
 use crate::autograd::{Recipe, Tensor};
-use crate::rng::Rng;
+use crate::number::Rng;
 
 /// A residual this much smaller than before counts as gone.
 pub const GONE: f64 = 1e-4;

@@ -13,7 +13,7 @@ use super::text::{aligned, brief, is_summarised};
 use crate::array::Array;
 use crate::autograd::Tensor;
 use crate::escape::printable;
-use crate::float::Float;
+use crate::number::Float;
 
 /// An op with more arguments, such as a long `stack`, has the rest left out.
 const MOST_ARGS: usize = 8;

@@ -40,7 +40,7 @@ use super::limits::{MAX_TEXT, make_room};
 use super::number::Storable;
 use super::source::{self, Source};
 use crate::array::Array;
-use crate::element::Number;
+use crate::number::Number;
 
 /// Reads a table as an array of shape `[rows, columns]`.
 ///

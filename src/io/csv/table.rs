@@ -8,10 +8,10 @@ use super::layout::Cells;
 use super::lines::{Line, unquote};
 use super::{DecimalMarks, Options, Reader, advise, at};
 use crate::array::Array;
-use crate::element::Number;
 use crate::io::error::{Result, in_file, quoted, refuse};
 use crate::io::limits::make_room;
 use crate::io::{Storable, source};
+use crate::number::Number;
 
 /// Named columns of numbers, text and gaps. A gap is a blank cell, `NA`, `?`, `NaN` or `nan`.
 ///

@@ -4,8 +4,7 @@ use std::cmp::Ordering;
 use std::fmt;
 use std::ops::{Add, Div, Mul, Neg, Sub};
 
-use crate::element::{Cast, Element, Number};
-use crate::float::Float;
+use crate::number::{Cast, Element, Float, Number};
 
 /// The number `value + tangent·ε`, where ε² = 0.
 ///
@@ -113,7 +112,7 @@ impl<T: Float> Float for Dual<T> {
         self.chain(y, T::ONE / (y + y))
     }
     fn abs(self) -> Self {
-        self.chain(self.value.abs(), crate::float::sign(self.value))
+        self.chain(self.value.abs(), crate::number::sign(self.value))
     }
     fn sin(self) -> Self {
         self.chain(self.value.sin(), self.value.cos())
@@ -128,7 +127,7 @@ impl<T: Float> Float for Dual<T> {
     fn powf(self, exponent: Self) -> Self {
         let (a, b) = (self.value, exponent.value);
         let (by_base, by_exponent) =
-            (crate::float::pow_slope0(a, b), crate::float::pow_slope1(a, b));
+            (crate::number::pow_slope0(a, b), crate::number::pow_slope1(a, b));
         Self::new(a.powf(b), self.tangent_times(by_base) + exponent.tangent_times(by_exponent))
     }
     fn is_nan(self) -> bool {

@@ -2,7 +2,7 @@
 
 use std::ops::{Add, Div, Mul, Neg, Sub};
 
-use crate::element::Cast;
+use crate::number::Cast;
 
 /// `f32`, `f64`, or a [`Dual`](crate::Dual) of either. Other crates cannot add more.
 ///

@@ -3,7 +3,6 @@
 #![allow(dead_code, reason = "each example uses its own part of this")]
 
 pub mod args;
-pub mod checklist;
 pub mod plot;
 pub mod terminal;
 

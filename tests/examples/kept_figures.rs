@@ -1,4 +1,4 @@
-//! Keeps the figures of NOTES.md the same as what `examples/figures` draws.
+//! Keeps the figures of NOTES.md the same as what `examples/course/figures` draws.
 
 use std::collections::BTreeSet;
 use std::fs;

@@ -4,15 +4,15 @@
 #![allow(dead_code, reason = "nothing here calls an example's `main`")]
 #![allow(clippy::duplicate_mod, reason = "each example includes `common` for itself")]
 
-#[path = "../../examples/figures/main.rs"]
+#[path = "../../examples/course/figures/main.rs"]
 mod figures;
 #[path = "../../examples/gpt/main.rs"]
 mod gpt;
 #[path = "../../examples/gpt2/main.rs"]
 mod gpt2;
-#[path = "../../examples/grade/main.rs"]
+#[path = "../../examples/course/grade/main.rs"]
 mod grade;
-#[path = "../../examples/lab/main.rs"]
+#[path = "../../examples/course/lab/main.rs"]
 mod lab;
 #[path = "../../examples/mnist/main.rs"]
 mod mnist;

@@ -10,8 +10,10 @@
 //! standard output. The tests are in `stages/`, and their answers are PyTorch's.
 
 pub mod answer;
+#[path = "../checklist.rs"]
+mod checklist;
 pub mod child;
-#[path = "../common/mod.rs"]
+#[path = "../../common/mod.rs"]
 pub mod common;
 pub mod digits;
 pub mod flags;
@@ -24,8 +26,8 @@ pub mod start;
 use std::io;
 use std::process::ExitCode;
 
+use checklist::{Mark, row};
 use common::Stop;
-use common::checklist::{Mark, row};
 use common::terminal::{Colour, escape, say};
 use flags::Task;
 use judge::Learner;

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 use std::{fs, thread};
 
+use super::checklist::{Mark, row, section, wrap};
 use super::common::Stop;
-use super::common::checklist::{Mark, row, section, wrap};
 use super::common::terminal::{Colour, Ink, escape, escape_lines, output_error, say};
 use super::copy::has_array;
 use super::exercises::{EXERCISES, Exercise};

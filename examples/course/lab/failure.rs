@@ -6,7 +6,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use super::blank::find_body;
-use super::common::checklist::wrap;
+use super::checklist::wrap;
 use super::exercises::{EXERCISES, Exercise};
 use super::stages::Stage;
 

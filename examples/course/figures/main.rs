@@ -5,7 +5,7 @@
 
 mod arrays;
 pub(crate) mod canvas;
-#[path = "../common/mod.rs"]
+#[path = "../../common/mod.rs"]
 mod common;
 mod graphs;
 mod products;
@@ -21,12 +21,13 @@ use common::args::Args;
 use common::terminal::say;
 
 const HELP: &str = "\
-Draws the figures of NOTES.md, and writes them over the SVG files in examples/figures.
+Draws the figures of NOTES.md, and writes them over the SVG files in
+examples/course/figures.
 
 Usage: cargo run --example figures";
 
 /// Where the figures are kept, from the top of the crate.
-pub const FOLDER: &str = "examples/figures";
+pub const FOLDER: &str = "examples/course/figures";
 
 type Draw = fn() -> Canvas;
 

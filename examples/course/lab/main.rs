@@ -9,7 +9,9 @@
 //! The copy is made from the real source, so there is no second engine to keep up to date.
 
 pub mod blank;
-#[path = "../common/mod.rs"]
+#[path = "../checklist.rs"]
+mod checklist;
+#[path = "../../common/mod.rs"]
 pub mod common;
 pub mod copy;
 pub mod driver;

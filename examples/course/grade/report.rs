@@ -2,7 +2,7 @@
 
 use std::process::ExitStatus;
 
-use super::common::checklist::{section, wrap};
+use super::checklist::{section, wrap};
 use super::common::terminal::{Colour, Ink, commas, escape};
 use super::judge::{Failure, Fault, Learner, Outcome};
 use super::reply::{Reply, first_difference};

@@ -15,7 +15,7 @@ from torch import Tensor
 torch.set_default_dtype(torch.float64)
 torch.set_num_threads(1)
 
-MNIST = Path(__file__).parents[2] / "mnist" / "data"
+MNIST = Path(__file__).parents[3] / "mnist" / "data"
 Words = Iterator[str]
 
 

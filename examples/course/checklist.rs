@@ -1,6 +1,6 @@
 //! The look of a course: a checklist of its stages, and sections that explain one failure.
 
-use super::terminal::{Colour, Ink, WIDTH};
+use super::common::terminal::{Colour, Ink, WIDTH};
 
 /// How a stage went.
 #[derive(Clone, Copy)]

@@ -32,7 +32,7 @@ const DRIVER: [(&str, &str); 3] = [
 extern crate std as ndgrad;
 
 #[allow(dead_code)]
-#[path = "../../examples/lab/main.rs"]
+#[path = "../../examples/course/lab/main.rs"]
 mod lab;
 
 fn main() -> std::process::ExitCode {

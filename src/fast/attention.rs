@@ -1,4 +1,4 @@
-//! Attention, for a block of one head's queries at a time. `ops/attention.rs` gives the idea.
+//! Attention, for a block of one head's queries at a time. `nn/attention/op.rs` gives the idea.
 
 use std::ops::Range;
 
@@ -7,8 +7,8 @@ use super::{only_f32, only_f32_many, set_each};
 use crate::array::{Array, Layout};
 use crate::kernel::matmul::{Matrix, Multiply, Onto, tuned};
 use crate::kernel::{self, Buffer, vectorized};
+use crate::nn::attention::op::{Visible, scale};
 use crate::number::Element;
-use crate::ops::attention::{Visible, scale};
 
 /// The queries in one block.
 const BLOCK: usize = 64;

@@ -4,9 +4,9 @@
 use std::cell::Cell;
 use std::fmt::Debug;
 
+use crate::nn::standardize;
 use crate::nn::{ConvOptions, conv_transpose2d, conv2d_with, layer_norm, linear, max_pool2d};
 use crate::nn::{avg_pool2d, batch_norm};
-use crate::ops::standardize::standardize;
 use crate::prelude::*;
 
 thread_local! {

@@ -9,7 +9,8 @@ mod rules;
 
 use std::ops::Add;
 
-pub(crate) use rules::rule;
+pub(crate) use moving::put;
+pub(crate) use rules::{rule, unbroadcast};
 
 use crate::array::{Array, Operand};
 use crate::autograd::{

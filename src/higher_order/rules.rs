@@ -11,8 +11,6 @@ use super::moving;
 use crate::array::{Array, GELU_CUBIC, Reduction, keepdim};
 use crate::autograd::{Recipe, Tensor};
 use crate::number::{Float, sign};
-use crate::ops::attention::{Visible, scale};
-use crate::ops::standardize::standardize;
 
 /// From `g`, the gradient of `out`, the gradient of the argument at `position` in its recipe.
 #[track_caller]
@@ -87,19 +85,10 @@ fn built_in<T: Float>(
         ("sum" | "mean" | "max" | "min" | "prod" | "logsumexp", _) => reduction(recipe, g, out),
         ("softmax", _) => out * (g - (g * out).sum_over(keepdim(*recipe.settings::<usize>()))),
         ("log_softmax", _) => g - out.exp() * g.sum_over(keepdim(*recipe.settings::<usize>())),
-        ("standardize", _) => standardize_back(g, out, x, *recipe.settings()),
-        ("layer_norm", 0) => {
-            let eps = *recipe.settings();
-            standardize_back(&(g * other), &standardize(x, eps), x, eps)
-        }
-        ("layer_norm", 1) => g * standardize(other, *recipe.settings()),
-        ("layer_norm", _) => g.clone(),
-        ("attention", _) => attention(g, args, recipe.settings(), position),
         ("cross_entropy", _) => {
             let one_hot = recipe.settings::<Array<usize>>().eq(Array::from(0..x.size(-1)));
             (x.softmax(-1) - one_hot.cast::<T>()) * g.unsqueeze(-1)
         }
-        ("batch_norm", _) => batch_norm(g, args, *recipe.settings(), position),
         ("bce_with_logits", 0) => g * (x.sigmoid() - other),
         ("bce_with_logits", _) => -g * other,
 
@@ -112,7 +101,7 @@ fn built_in<T: Float>(
 
 /// The twin of `ops::unbroadcast`.
 #[track_caller]
-fn unbroadcast<T: Float>(g: Tensor<T>, shape: &[usize]) -> Tensor<T> {
+pub fn unbroadcast<T: Float>(g: Tensor<T>, shape: &[usize]) -> Tensor<T> {
     if g.shape() == shape {
         return g;
     }
@@ -120,54 +109,10 @@ fn unbroadcast<T: Float>(g: Tensor<T>, shape: &[usize]) -> Tensor<T> {
 }
 
 #[track_caller]
-fn standardize_back<T: Float>(g: &Tensor<T>, y: &Tensor<T>, x: &Tensor<T>, eps: f64) -> Tensor<T> {
-    let spread = ((x - x.mean_over(keepdim(-1))).var_over(keepdim(-1), 0) + eps).sqrt();
-    (g - g.mean_over(keepdim(-1)) - y * (g * y).mean_over(keepdim(-1))) / spread
-}
-
-#[track_caller]
-fn attention<T: Float>(
-    g: &Tensor<T>,
-    args: &[Tensor<T>],
-    visible: &Visible,
-    position: usize,
-) -> Tensor<T> {
-    let (q, k, v, scale) = (&args[0], &args[1], &args[2], scale(args[0].size(-1)));
-    let [hidden, sees_nothing] = visible.hidden(q.size(-2), k.size(-2));
-    // The mask may have batch axes that only the values share.
-    let wide = q.expand([&g.shape()[..g.ndim() - 1], &[q.size(-1)]].concat());
-    let scores = (wide * scale).matmul(k.t()).masked_fill(&hidden, f64::NEG_INFINITY);
-    let p = scores.masked_fill(&sees_nothing, 0.0).softmax(-1).masked_fill(&sees_nothing, 0.0);
-    if position == 2 {
-        return p.t().matmul(g);
-    }
-    let grad_p = g.matmul(v.t());
-    let grad_s = &p * (&grad_p - (&grad_p * &p).sum_over(keepdim(-1))) * scale;
-    if position == 0 { grad_s.matmul(k) } else { grad_s.t().matmul(q) }
-}
-
-#[track_caller]
 fn gelu_slope<T: Float>(x: &Tensor<T>) -> Tensor<T> {
     let [linear, cubic] = GELU_CUBIC;
     let t = (x * (linear + cubic * x * x)).tanh();
     0.5 * (1.0 + &t + x * (1.0 - &t * &t) * (linear + 3.0 * cubic * x * x))
-}
-
-#[track_caller]
-fn batch_norm<T: Float>(g: &Tensor<T>, args: &[Tensor<T>], eps: f64, position: usize) -> Tensor<T> {
-    let x = &args[0];
-    let axes = Vec::from_iter((0..x.ndim()).filter(|&axis| axis != 1));
-    let centred = x - x.mean_over(keepdim(&axes));
-    let spread = (centred.var_over(keepdim(&axes), 0) + eps).sqrt();
-    let y = (&centred - centred.mean_over(keepdim(&axes))) / &spread;
-    match position {
-        0 => {
-            let shared = g.mean_over(keepdim(&axes)) + &y * (g * &y).mean_over(keepdim(&axes));
-            (g - shared) * (args[1].reshape(spread.shape()) / spread)
-        }
-        1 => (g * y).sum_over(&axes),
-        _ => g.sum_over(&axes),
-    }
 }
 
 #[track_caller]

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::common::*;
-use super::{Relu, init, linear};
+use super::{Relu, linear};
 
 /// `x · weightᵀ + bias`, along the last axis of `x`. Any axes before it are a batch.
 #[derive(Clone, Debug)]

@@ -1,7 +1,7 @@
 //! Step 10: what a layer or a model is.
 
 use super::common::*;
-use super::summary;
+use super::more::summary;
 
 /// A function with parameters: a layer, or a whole model.
 ///

@@ -10,12 +10,9 @@
 mod activation;
 mod arithmetic;
 mod arrange;
-pub(crate) mod attention;
-pub(crate) mod batch_norm;
 mod broadcast;
 pub(crate) mod built_in;
 mod compare;
-pub(crate) mod conv;
 mod create;
 pub(crate) mod cross_entropy;
 pub(crate) mod cross_entropy_options;
@@ -30,7 +27,6 @@ mod math;
 mod matmul;
 mod maximum;
 mod operators;
-pub(crate) mod pool;
 mod power;
 mod reduce;
 mod relu;
@@ -39,7 +35,6 @@ mod slice;
 mod softmax;
 mod sort;
 mod special;
-pub(crate) mod standardize;
 mod statistics;
 mod view;
 

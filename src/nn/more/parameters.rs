@@ -3,8 +3,8 @@
 use std::collections::HashSet;
 use std::fmt;
 
-use super::common::*;
 use super::{Entry, Mode};
+use crate::nn::common::*;
 
 /// The parameters of a model, under dotted names such as `blocks.0.weight`.
 ///

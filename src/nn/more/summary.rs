@@ -3,8 +3,8 @@
 use std::fmt;
 
 use super::parameters::Child;
-use super::*;
 use crate::escape::printable;
+use crate::nn::*;
 use crate::number::Float;
 
 /// The text of [`Module::summary`]: a line for `title`, and a branch for each child.

@@ -1,8 +1,8 @@
 //! Group norm: statistics from a few channels of one example.
 
-use super::common::*;
-use super::norm::{checked_eps, per_channel};
-use crate::ops::standardize::standardize;
+use super::layer_norm::{checked_eps, per_channel};
+use super::standardize::standardize;
+use crate::nn::common::*;
 
 /// Cuts the channels of `x`, `[batch, channels, …]`, into equal `groups`, and normalises each group
 /// of each example. `weight` and `bias` have shape `[channels]`.

@@ -1,8 +1,8 @@
-//! Attention and its masks. The op itself is in `ops/attention.rs`.
+//! Attention and its masks. The op itself is in `op.rs`.
 
-use super::common::*;
+use super::op::{Visible, attend};
 use crate::array::{broadcasts_to, common_shape};
-use crate::ops::attention::{Visible, attend};
+use crate::nn::common::*;
 
 /// softmax(query · keyᵀ / √width) · value: each query takes a mean of the values, weighted by how
 /// well it matches their keys.

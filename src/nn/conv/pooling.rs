@@ -1,8 +1,11 @@
 //! Pooling: one value for each stop of a window, on each channel by itself. And its opposite.
 
-use super::common::*;
-use crate::array::{Window, pair};
+use super::op::convolve_transposed;
+use crate::array::{Picks, Window, pair};
+use crate::autograd::Kwargs;
 use crate::fast;
+use crate::higher_order::put;
+use crate::nn::common::*;
 
 /// The largest value in each window over `x`, `[batch, channels, height, width]`.
 ///
@@ -28,7 +31,9 @@ fn max_pool<T: Float>(x: &Tensor<T>, window: Window) -> Tensor<T> {
     let back = BackFuncs::unary(move |grad_out, _, x| max_pool2d_back(grad_out, x, &saved));
     let Window { size, stride, padding, .. } = &window;
     let kwargs: Kwargs = &[("size", size), ("stride", stride), ("padding", padding)];
-    wrap_forward_fn("max_pool2d", [x], kwargs, out, back.marked(winners))
+    record("max_pool2d", [x], kwargs, out, back, move |g, _, args, _| {
+        max_pool2d_rule(g, &args[0], &winners)
+    })
 }
 
 /// Each window's maximum, and the pixel of its plane that won. A NaN beats every number.
@@ -70,6 +75,13 @@ fn max_pool2d_back<T: Float>(
     Array::from_vec(grad, x.shape())
 }
 
+/// The same in tensor ops, with the pixels numbered through all the planes.
+fn max_pool2d_rule<T: Float>(g: &Tensor<T>, x: &Tensor<T>, winners: &Array<usize>) -> Tensor<T> {
+    let (planes, area) = (x.size(0) * x.size(1), x.size(2) * x.size(3));
+    let starts = (Array::from(0..planes) * area).reshape([x.size(0), x.size(1), 1, 1]);
+    put(g, Picks::take(&[planes * area], 0, &(starts + winners)).into(), x.shape())
+}
+
 /// The mean of each window; otherwise like [`max_pool2d`]. Padding counts as zeros in the mean.
 #[track_caller]
 pub fn avg_pool2d<T: Float>(
@@ -87,7 +99,9 @@ fn avg_pool<T: Float>(x: &Tensor<T>, window: Window) -> Tensor<T> {
     let back = BackFuncs::unary(move |grad_out, _, _| avg_pool2d_back(grad_out, &window));
     let Window { size, stride, padding, .. } = &window;
     let kwargs: Kwargs = &[("size", size), ("stride", stride), ("padding", padding)];
-    wrap_forward_fn("avg_pool2d", [x], kwargs, out, back.marked(window))
+    record("avg_pool2d", [x], kwargs, out, back, move |g, _, args, _| {
+        avg_pool2d_rule(g, &args[0], window)
+    })
 }
 
 fn means<T: Float>(x: &Array<T>, window: &Window) -> Array<T> {
@@ -106,6 +120,13 @@ fn avg_pool2d_back<T: Float>(grad_out: &Array<T>, window: &Window) -> Array<T> {
     let shares = grad_out.flatten(2, 3).unsqueeze(2) / window.places() as f64;
     let shape = [grad_out.size(0), grad_out.size(1), window.places(), window.stops()];
     window.fold(&shares.expand(shape).flatten(1, 2))
+}
+
+/// The same in tensor ops. A window's mean is a convolution, once each channel is an image of its own.
+fn avg_pool2d_rule<T: Float>(g: &Tensor<T>, x: &Tensor<T>, window: Window) -> Tensor<T> {
+    let ones = Array::from_elem([1, 1, window.size[0], window.size[1]], T::ONE);
+    let filter = Tensor::from(ones / window.places() as f64);
+    convolve_transposed(&g.flatten(0, 1).unsqueeze(1), &filter, window).reshape(x.shape())
 }
 
 /// A window that covers some of the image at every stop.

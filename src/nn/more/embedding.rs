@@ -1,6 +1,6 @@
 //! A learned vector for each token.
 
-use super::common::*;
+use crate::nn::common::*;
 
 /// A table of vectors. Token numbers of shape `[…]` give vectors of shape `[…, width]`.
 #[derive(Clone, Debug)]

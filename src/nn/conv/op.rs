@@ -4,10 +4,13 @@
 //! of patches. With each filter as one row, `out = weight · patches`, and both gradients are those
 //! of a matmul. The patches are many times larger than the image, so we do not keep them, but make
 //! them again for the backward pass.
+//!
+//! Σ grad_out·conv2d(x, weight) is linear in each of the three, and its gradient by any one is an op
+//! on the other two. So those three ops are all that [`grad`](crate::grad) needs, to any order.
 
-use super::common::*;
 use crate::array::{Window, room_for};
 use crate::fast;
+use crate::nn::common::*;
 
 /// A convolution whose shapes have been checked.
 #[track_caller]
@@ -25,7 +28,18 @@ pub fn convolve<T: Float>(
     back.add(1, move |grad_out, _, args| conv2d_back1(grad_out, args[0], &window));
     back.add(2, |grad_out, _, _| grad_out.sum_over([0, 2, 3]));
     let args = Vec::from_iter([x, weight].into_iter().chain(bias));
-    wrap_forward_fn("conv2d", args, &kwargs(&window), out, back.marked(window))
+    record(
+        "conv2d",
+        args,
+        &kwargs(&window),
+        out,
+        back,
+        move |g, _, args, position| match position {
+            0 => convolve_transposed(g, &args[1], window),
+            1 => filter_grad(g, &args[0], window),
+            _ => g.sum_over([0, 2, 3]),
+        },
+    )
 }
 
 /// The backward function of a convolution, as an op: `x` stands where `grad_out` did. Both are
@@ -41,7 +55,26 @@ pub fn convolve_transposed<T: Float>(
         move |grad_out, _, _, weight| conv2d_forward(grad_out, weight, None, &window),
         move |grad_out, _, x, _| conv2d_back1(x, grad_out, &window),
     );
-    wrap_forward_fn("conv_transpose2d", [x, weight], &kwargs(&window), out, back.marked(window))
+    let kwargs = kwargs(&window);
+    record("conv_transpose2d", [x, weight], &kwargs, out, back, move |g, _, args, position| {
+        match position {
+            0 => convolve(g, &args[1], None, window),
+            _ => filter_grad(&args[0], g, window),
+        }
+    })
+}
+
+/// The gradient of a convolution's weight, from that of its result and from its input, as an op.
+fn filter_grad<T: Float>(g: &Tensor<T>, x: &Tensor<T>, window: Window) -> Tensor<T> {
+    let out = conv2d_back1(g.array(), x.array(), &window);
+    let back = BackFuncs::binary(
+        move |weight, _, _, x| conv2d_forward(x, weight, None, &window),
+        move |weight, _, g, _| conv2d_back0(g, weight, &window),
+    );
+    record("filter_grad", [g, x], &[], out, back, move |weight, _, args, position| match position {
+        0 => convolve(&args[1], weight, None, window),
+        _ => convolve_transposed(&args[0], weight, window),
+    })
 }
 
 fn kwargs(window: &Window) -> Vec<(&'static str, &dyn std::fmt::Debug)> {
@@ -51,7 +84,7 @@ fn kwargs(window: &Window) -> Vec<(&'static str, &dyn std::fmt::Debug)> {
 }
 
 /// out = weight · patches + bias.
-pub fn conv2d_forward<T: Float>(
+fn conv2d_forward<T: Float>(
     x: &Array<T>,
     weight: &Array<T>,
     bias: Option<&Array<T>>,
@@ -68,7 +101,7 @@ pub fn conv2d_forward<T: Float>(
 }
 
 /// The patches' gradient is weightᵀ · grad_out. A pixel is in many patches, so folding adds them up.
-pub fn conv2d_back0<T: Float>(grad_out: &Array<T>, weight: &Array<T>, window: &Window) -> Array<T> {
+fn conv2d_back0<T: Float>(grad_out: &Array<T>, weight: &Array<T>, window: &Window) -> Array<T> {
     if let Some(grad) = fast::conv2d_back0(grad_out, weight, window) {
         return grad;
     }
@@ -76,7 +109,7 @@ pub fn conv2d_back0<T: Float>(grad_out: &Array<T>, weight: &Array<T>, window: &W
 }
 
 /// The weight's gradient is grad_out · patchesᵀ, summed over the images.
-pub fn conv2d_back1<T: Float>(grad_out: &Array<T>, x: &Array<T>, window: &Window) -> Array<T> {
+fn conv2d_back1<T: Float>(grad_out: &Array<T>, x: &Array<T>, window: &Window) -> Array<T> {
     if let Some(grad) = fast::conv2d_back1(grad_out, x, window) {
         return grad;
     }

@@ -1,8 +1,8 @@
 //! Convolutions as layers. They differ only in how they are made, and in the function that they call.
 
-use super::common::*;
-use super::{ConvOptions, conv_transpose2d, conv1d, conv2d_with, init};
+use super::{ConvOptions, conv_transpose2d, conv1d, conv2d_with};
 use crate::array::pair;
+use crate::nn::common::*;
 
 macro_rules! conv_layer {
     ($(#[$doc:meta])* $Layer:ident, $function:ident, $weight:literal) => {

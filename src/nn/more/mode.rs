@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use super::common::*;
+use crate::nn::common::*;
 
 /// The training switch of a layer that acts differently in eval mode. List it with
 /// [`Parameters::mode`], and [`Module::train`] and [`Module::eval`] will set it.
@@ -23,7 +23,7 @@ impl Mode {
         !self.eval.load(Relaxed)
     }
 
-    pub(super) fn set_training(&self, training: bool) {
+    pub(in crate::nn) fn set_training(&self, training: bool) {
         self.eval.store(!training, Relaxed);
     }
 }

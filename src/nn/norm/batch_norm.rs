@@ -4,9 +4,8 @@
 //! The arithmetic sees the input as `[batch, channels, pixels]`, and a value for each channel as
 //! `[channels, 1]`.
 
-use super::built_in::jointly;
-use super::common::*;
 use crate::fast;
+use crate::nn::common::*;
 
 /// From `[x, weight, bias]`, whose shapes have been checked: the result, and each channel's mean
 /// and population variance.
@@ -26,7 +25,11 @@ pub fn normalize_channels<T: Float>(args: [&Tensor<T>; 3], eps: f64) -> (Tensor<
             batch_norm_back([&planes(g), &planes(x), &mean, &spread, &weight.unsqueeze(1)]);
         [grad_x.reshape(x.shape()), grad_weight, grad_bias]
     });
-    (wrap_forward_fn("batch_norm", args, &[("eps", &eps)], out, back.marked(eps)), statistics)
+    let out =
+        record("batch_norm", args, &[("eps", &eps)], out, back, move |g, _, args, position| {
+            batch_norm_rule(g, args, eps, position)
+        });
+    (out, statistics)
 }
 
 fn planes<T: Float>(x: &Array<T>) -> Array<T> {
@@ -56,4 +59,26 @@ fn batch_norm_back<T: Float>(args @ [g, x, mean, spread, weight]: [&Array<T>; 5]
     let (sum_gy, sum_g) = ((g * &y).sum_over([0, 2]), g.sum_over([0, 2]));
     let (mean_gy, mean_g) = (sum_gy.unsqueeze(1) / count, sum_g.unsqueeze(1) / count);
     [(g - mean_g - y * mean_gy) * (weight / spread), sum_gy, sum_g]
+}
+
+/// The same in tensor ops, for the argument at `position`.
+fn batch_norm_rule<T: Float>(
+    g: &Tensor<T>,
+    args: &[Tensor<T>],
+    eps: f64,
+    position: usize,
+) -> Tensor<T> {
+    let x = &args[0];
+    let axes = Vec::from_iter((0..x.ndim()).filter(|&axis| axis != 1));
+    let centred = x - x.mean_over(keepdim(&axes));
+    let spread = (centred.var_over(keepdim(&axes), 0) + eps).sqrt();
+    let y = (&centred - centred.mean_over(keepdim(&axes))) / &spread;
+    match position {
+        0 => {
+            let shared = g.mean_over(keepdim(&axes)) + &y * (g * &y).mean_over(keepdim(&axes));
+            (g - shared) * (args[1].reshape(spread.shape()) / spread)
+        }
+        1 => (g * y).sum_over(&axes),
+        _ => g.sum_over(&axes),
+    }
 }

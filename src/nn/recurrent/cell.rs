@@ -1,7 +1,7 @@
 //! One step of a recurrent network: from an input and a state to the next state.
 
-use super::common::*;
-use super::linear;
+use crate::nn::common::*;
+use crate::nn::linear;
 
 /// One step of a long short-term memory (LSTM): the next `(h, c)`. [`Lstm`](super::Lstm) takes all
 /// the steps of a sequence.

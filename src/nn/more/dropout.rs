@@ -2,8 +2,8 @@
 
 use std::sync::{Arc, Mutex, PoisonError};
 
-use super::common::*;
 use super::{Entry, Mode};
+use crate::nn::common::*;
 
 /// In training mode, zeroes each element with a given probability, and scales up the rest so that
 /// the expected value is unchanged. In eval mode it does nothing.

@@ -12,7 +12,7 @@
 //! assert!(layer.weight.array().var(0).allclose(2.0 / 200.0, 0.05, 0.0));
 //! ```
 
-use super::common::*;
+use crate::nn::common::*;
 
 /// He's initialisation, for ReLU layers: normal, with variance 2 / fan_in. The 2 makes up for the
 /// half that the ReLU removes.
@@ -44,7 +44,7 @@ pub fn xavier_uniform<T: Float>(weight: &Parameter<T>, rng: &mut Rng) {
 
 /// PyTorch's default for weights and biases: uniform within ±1/√fan_in.
 #[track_caller]
-pub(super) fn default_for(fan_in: usize, shape: impl Ints, rng: &mut Rng) -> Parameter {
+pub(in crate::nn) fn default_for(fan_in: usize, shape: impl Ints, rng: &mut Rng) -> Parameter {
     let bound = if fan_in == 0 { 0.0 } else { 1.0 / (fan_in as f64).sqrt() };
     Parameter::new(Array::uniform(shape, -bound, bound, rng))
 }

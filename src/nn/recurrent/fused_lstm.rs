@@ -1,9 +1,7 @@
 //! Offers all the steps of an LSTM layer to the fast side, and records them as one op. A step is
 //! so little arithmetic that, as a dozen ops, half of its time goes to the graph and to memory.
 
-use super::common::*;
-use crate::autograd::wrap_forward_fn;
-use crate::ops::built_in::jointly;
+use crate::nn::common::*;
 use crate::{fast, grads_with};
 
 /// What `plain` would give for `[from_x, h, c, weight_hh]`, unless the fast side declines.
@@ -23,10 +21,9 @@ pub fn fused_lstm<T: Float>(
     });
     // For `grad`, go through the plain steps. One argument may have been made from another, or be
     // given twice; a node of its own makes sure that only its direct share is counted.
-    let back = back.with_rule(move |grad_out, _, args, position| {
+    Some(record("lstm", args, &[], out, back, move |grad_out, _, args, position| {
         let own = args[position].reshape(args[position].shape()).requires_grad();
         let out = plain(std::array::from_fn(|i| if i == position { &own } else { &args[i] }));
         grads_with(&out, [&own], grad_out).remove(0)
-    });
-    Some(wrap_forward_fn("lstm", args, &[], out, back))
+    }))
 }

@@ -3,7 +3,7 @@
 use std::sync::atomic::AtomicU64;
 use std::sync::{Arc, Mutex};
 
-use super::common::*;
+use crate::nn::common::*;
 
 /// A count of steps or batches, which a checkpoint stores as a 0-d i64.
 pub type Counter = Arc<AtomicU64>;

@@ -1,16 +1,18 @@
 //! The heart of layer norm and group norm. It could be composed of `mean`, `-`, `*` and `sqrt`,
 //! but as one op it keeps no intermediate arrays alive.
 
-use super::built_in::jointly;
-use super::common::*;
-use crate::fast;
+use crate::nn::common::*;
+use crate::ops::unbroadcast;
+use crate::{fast, higher_order};
 
 /// (x − mean) / √(variance + eps) along the last axis, with the population variance.
 #[track_caller]
 pub fn standardize<T: Float>(x: &Tensor<T>, eps: f64) -> Tensor<T> {
     let out = standardize_forward(x.array(), eps);
     let back = BackFuncs::unary(move |grad_out, out, x| standardize_back(grad_out, out, x, eps));
-    wrap_forward_fn("standardize", [x], &[("eps", &eps)], out, back.marked(eps))
+    record("standardize", [x], &[("eps", &eps)], out, back, move |g, y, args, _| {
+        standardize_rule(g, y, &args[0], eps)
+    })
 }
 
 fn standardize_forward<T: Float>(x: &Array<T>, eps: f64) -> Array<T> {
@@ -28,6 +30,12 @@ fn standardize_back<T: Float>(g: &Array<T>, y: &Array<T>, x: &Array<T>, eps: f64
         return grad;
     }
     (g - mean(g) - y * mean(&(g * y))) / spread(x, eps)
+}
+
+/// The same in tensor ops.
+fn standardize_rule<T: Float>(g: &Tensor<T>, y: &Tensor<T>, x: &Tensor<T>, eps: f64) -> Tensor<T> {
+    let spread = ((x - x.mean_over(keepdim(-1))).var_over(keepdim(-1), 0) + eps).sqrt();
+    (g - g.mean_over(keepdim(-1)) - y * (g * y).mean_over(keepdim(-1))) / spread
 }
 
 fn mean<T: Float>(x: &Array<T>) -> Array<T> {
@@ -60,5 +68,12 @@ pub fn layer_norm_rows<T: Float>(args: [&Tensor<T>; 3], eps: f64) -> Tensor<T> {
         let grad_x = standardize_back(&(g * weight), &y, x, eps);
         [grad_x, unbroadcast(&(g * y), weight.shape()), unbroadcast(g, bias.shape())]
     });
-    wrap_forward_fn("layer_norm", args, &[("eps", &eps)], out, back.marked(eps))
+    record("layer_norm", args, &[("eps", &eps)], out, back, move |g, _, args, position| {
+        let (x, weight) = (&args[0], &args[1]);
+        match position {
+            0 => standardize_rule(&(g * weight), &standardize(x, eps), x, eps),
+            1 => higher_order::unbroadcast(g * standardize(x, eps), weight.shape()),
+            _ => higher_order::unbroadcast(g.clone(), weight.shape()),
+        }
+    })
 }

@@ -1,7 +1,7 @@
 //! Multi-head attention: several narrow attentions side by side, between linear layers.
 
-use super::common::*;
-use super::{AttentionMask, Linear, attention_with, init, linear};
+use crate::nn::common::*;
+use crate::nn::{AttentionMask, Linear, attention_with, linear};
 
 /// Projects each token to a query, a key and a value, cuts those into *heads* that each do their
 /// own [`attention`](super::attention), and mixes the heads' results with a linear layer. One

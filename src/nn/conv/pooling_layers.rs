@@ -1,8 +1,8 @@
 //! Pooling as layers. A size, stride or padding is one number, or `[vertical, horizontal]`.
 
-use super::common::*;
 use super::{avg_pool2d, max_pool2d};
 use crate::array::pair;
+use crate::nn::common::*;
 
 macro_rules! pooling_layer {
     ($Layer:ident, $function:ident) => {

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::common::*;
+use crate::nn::common::*;
 
 type Boxed<T, Input> = Box<dyn Module<T, Input> + Send + Sync>;
 

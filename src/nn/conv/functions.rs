@@ -1,8 +1,8 @@
 //! The kinds of convolution, each brought down to the plain one or its transpose.
 
-use super::common::*;
+use super::op::{convolve, convolve_transposed};
 use crate::array::{Window, pair};
-use crate::ops::conv::{convolve, convolve_transposed};
+use crate::nn::common::*;
 use crate::ops::linear::checked_bias;
 
 /// Slides the filters in `weight`, `[filters, channels, rows, columns]`, over the images in `x`,

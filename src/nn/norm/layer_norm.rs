@@ -5,10 +5,10 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::common::*;
-use super::{Counter, Entry, Mode};
-use crate::ops::batch_norm::normalize_channels;
-use crate::ops::standardize::{layer_norm_rows, standardize};
+use super::batch_norm::normalize_channels;
+use super::standardize::{layer_norm_rows, standardize};
+use crate::nn::common::*;
+use crate::nn::{Counter, Entry, Mode};
 
 /// Normalises over the last axes of `x`, which must have the shape of `weight` and `bias`.
 ///

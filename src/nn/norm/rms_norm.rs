@@ -1,8 +1,7 @@
 //! RMS norm: layer norm without the mean.
 
-use super::common::*;
-use super::norm::checked_eps;
-use crate::array::keepdim;
+use super::layer_norm::checked_eps;
+use crate::nn::common::*;
 
 /// x / √(mean(x²) + eps) · weight, over the last axes of `x`, which must have the shape of `weight`.
 ///

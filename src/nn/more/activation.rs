@@ -1,6 +1,6 @@
 //! Layers without parameters, for use in a [`Sequential`](super::Sequential).
 
-use super::common::*;
+use crate::nn::common::*;
 
 /// [`Tensor::relu`] as a layer.
 #[derive(Clone, Copy, Debug)]

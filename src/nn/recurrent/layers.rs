@@ -1,9 +1,9 @@
 //! Recurrent layers: a cell, applied at each step of a sequence, in each layer of a stack.
 
 use super::cell::{gru_gates, lstm_gates};
-use super::common::*;
 use super::fused_lstm::fused_lstm;
-use super::{init, linear};
+use crate::nn::common::*;
+use crate::nn::linear;
 
 /// PyTorch's names for the parameters of one layer, to which it adds `_l0`, `_l1` and so on.
 const NAMES: [&str; 4] = ["weight_ih", "weight_hh", "bias_ih", "bias_hh"];

@@ -1,0 +1,7 @@
+//! Attention: each token takes a weighted mean of what the others offer.
+
+mod functions;
+mod multihead;
+pub(crate) mod op;
+
+pub use {functions::*, multihead::*};

@@ -1,0 +1,18 @@
+//! How the later subjects record their ops.
+
+use crate::autograd::{Kwargs, wrap_forward_fn};
+use crate::nn::common::*;
+
+/// [`wrap_forward_fn`], for an op that must also say how [`grad`](crate::grad) passes through it.
+/// `rule(grad_out, out, args, position)` is the backward function again, in tensor ops.
+#[track_caller]
+pub fn record<'a, T: Float, Args: AsRef<[&'a Tensor<T>]>>(
+    func: &'static str,
+    args: Args,
+    kwargs: Kwargs,
+    out: Array<T>,
+    back: BackFuncs<T, Args>,
+    rule: impl Fn(&Tensor<T>, &Tensor<T>, &[Tensor<T>], usize) -> Tensor<T> + Send + Sync + 'static,
+) -> Tensor<T> {
+    wrap_forward_fn(func, args, kwargs, out, back.with_rule(rule))
+}

@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use super::shape::Dims;
+use super::{Array, Dims, Int, Ints, resolve_axis, resolve_element};
+use crate::number::Element;
 
 #[derive(Clone)]
 pub struct Layout {
@@ -49,9 +50,69 @@ impl Layout {
     /// the right, and repeated along any axis that it lacks or has at size 1. Such an axis gets
     /// stride 0, so nothing is copied: shape `[3]` seen as `[2, 3]` has strides `[0, 1]`.
     pub fn broadcast_stride(&self, axis: usize, ndim: usize) -> usize {
-        match (axis + self.shape.len()).checked_sub(ndim) {
-            Some(own) if self.shape[own] != 1 => self.strides[own],
-            _ => 0,
-        }
+        let added = ndim - self.shape.len();
+        if axis < added || self.shape[axis - added] == 1 { 0 } else { self.strides[axis - added] }
+    }
+}
+
+impl<T> Array<T> {
+    /// The size of each axis. A scalar's shape is empty.
+    pub fn shape(&self) -> &[usize] {
+        &self.layout.shape
+    }
+
+    /// How many elements of the buffer lie between neighbours along each axis.
+    pub fn strides(&self) -> &[usize] {
+        &self.layout.strides
+    }
+
+    /// The number of axes.
+    #[doc(alias = "dim", alias = "rank")]
+    pub fn ndim(&self) -> usize {
+        self.shape().len()
+    }
+
+    /// The size of one axis.
+    #[track_caller]
+    pub fn size(&self, axis: impl Int) -> usize {
+        self.shape()[resolve_axis("size", axis, self.shape())]
+    }
+
+    /// The number of elements, over all axes.
+    #[doc(alias = "numel")]
+    pub fn len(&self) -> usize {
+        self.shape().iter().product()
+    }
+
+    /// Whether some axis has size 0.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// The elements in row-major order, if they lie that way in the buffer.
+    /// After [`contiguous`](Self::contiguous) they always do.
+    pub fn as_slice(&self) -> Option<&[T]> {
+        self.layout.dense_range().map(|range| &self.buffer[range])
+    }
+
+    /// The elements of an array that is known to be contiguous.
+    pub(crate) fn values(&self) -> &[T] {
+        self.as_slice().expect("the array is contiguous")
+    }
+}
+
+impl<T: Element> Array<T> {
+    /// The only element.
+    #[track_caller]
+    pub fn item(&self) -> T {
+        let (shape, len) = (self.shape(), self.len());
+        assert!(len == 1, "item: shape {shape:?} holds {len} elements, not one");
+        self.buffer[self.layout.offset]
+    }
+
+    /// One element, given an index for every axis.
+    #[track_caller]
+    pub fn get(&self, index: impl Ints) -> T {
+        self.buffer[self.layout.position(&resolve_element("get", &index.ints(), self.shape()))]
     }
 }

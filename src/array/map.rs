@@ -3,10 +3,9 @@
 //! Neither needs to know of strides or of broadcasting. `expand` gives both sides one shape, and
 //! `iter` then visits them in step. Every elementwise op is one of these: `exp` is a map, `+` a zip.
 
-use super::shape::broadcast_shapes;
-use super::{Array, Layout, broadcasts_to, room_for};
+use super::{Array, Layout, broadcast_shapes, broadcasts_to, room_for};
 use crate::fast;
-use crate::number::{Cast, Element};
+use crate::number::Element;
 
 impl<T: Element> Array<T> {
     /// Applies `f` to each element.
@@ -69,8 +68,8 @@ impl<T: Element> Array<T> {
     /// changes only a copy: hand that back with [`set_grad`](crate::Tensor::set_grad). For a part
     /// of an array, see [`set_slice`](Self::set_slice).
     pub fn map_(&mut self, f: impl Fn(T) -> T + Sync) {
-        if fast::map_in_place(self, &f).is_some() {
-            return;
+        if let Some(done) = fast::map_in_place(self, &f) {
+            return done;
         }
         for x in self.as_mut_slice() {
             *x = f(*x);
@@ -84,6 +83,7 @@ impl<T: Element> Array<T> {
         self.zip_in_place_as("zip_", other, f);
     }
 
+    /// [`zip_`](Self::zip_), under the name of the `op` that the user called, such as `+=`.
     #[track_caller]
     pub(crate) fn zip_in_place_as<U: Element>(
         &mut self,
@@ -96,8 +96,8 @@ impl<T: Element> Array<T> {
             broadcasts_to(from, to),
             "{op}: cannot broadcast shape {from:?} to {to:?}: an update in place cannot change the shape"
         );
-        if fast::zip_in_place(self, other, &f).is_some() {
-            return;
+        if let Some(done) = fast::zip_in_place(self, other, &f) {
+            return done;
         }
         let other = other.expand_to(self.shape());
         for (x, y) in self.as_mut_slice().iter_mut().zip(other.iter()) {
@@ -117,47 +117,11 @@ impl<T: Element> Array<T> {
         // layouts of these two views are read, never their elements.
         let part = view_of(&self.view(Layout::dense(self.shape()))).layout;
         let values = self.as_mut_slice();
-        if fast::zip_part(values, &part, other, &f).is_some() {
-            return;
+        if let Some(done) = fast::zip_part(values, &part, other, &f) {
+            return done;
         }
         for (position, y) in part.positions().zip(other.iter()) {
             values[position] = f(values[position], y);
         }
-    }
-
-    /// Sets every element to `value`, in place.
-    ///
-    /// Like every write, this changes no other array. So `a.slice(1, 1..).fill_(0.0)` compiles, but
-    /// leaves `a` as it was. Use [`set_slice`](Self::set_slice) or [`set_where`](Self::set_where).
-    pub fn fill_(&mut self, value: T) {
-        self.map_(move |_| value);
-    }
-
-    /// Converts each element as Rust's `as` does. A `bool` is 0 or 1, and all but 0 is `true`.
-    ///
-    /// ```
-    /// # use ndgrad::prelude::*;
-    /// let pixels = Array::from([0u8, 255]);
-    /// assert_eq!((pixels.cast::<f32>() / 255.0).to_vec(), [0.0, 1.0]);
-    /// ```
-    #[doc(alias = "astype", alias = "to")]
-    pub fn cast<U: Cast>(&self) -> Array<U>
-    where
-        T: Cast,
-    {
-        self.map(|x| U::narrow(x.widen()))
-    }
-
-    /// The same elements in row-major order with no gaps: a copy only if they are not so already.
-    pub fn contiguous(&self) -> Self {
-        if self.as_slice().is_some() { self.clone() } else { self.copy() }
-    }
-
-    /// A dense array with a buffer of its own.
-    pub(super) fn copy(&self) -> Self {
-        if let Some(copy) = fast::copy(self) {
-            return copy;
-        }
-        Self::from_vec(self.iter().collect(), self.shape())
     }
 }

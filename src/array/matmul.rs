@@ -3,8 +3,7 @@
 //! Each multiplies one pair of dense matrices, `[m, k]` by `[k, n]`. The rest of the file brings
 //! vectors and batches down to that case.
 
-use super::shape::common_shape;
-use super::{Array, Dims, room_for};
+use super::{Array, Dims, common_shape, room_for};
 use crate::fast;
 use crate::number::Float;
 
@@ -36,7 +35,7 @@ fn blocked<T: Float>(a: &[T], b: &[T], [m, k, n]: [usize; 3]) -> Vec<T> {
             // A copy lies in one piece, where the rows of `b` may be far apart.
             let mut block = Vec::with_capacity(BLOCK * BLOCK);
             for p in top..k.min(top + BLOCK) {
-                block.extend_from_slice(&b[p * n + left..][..width]);
+                block.extend_from_slice(&b[p * n + left..p * n + left + width]);
             }
             for i in 0..m {
                 // What this block adds to row i of the result.
@@ -47,8 +46,8 @@ fn blocked<T: Float>(a: &[T], b: &[T], [m, k, n]: [usize; 3]) -> Vec<T> {
                         *sum = *sum + a_value * b_value;
                     }
                 }
-                for (out, sum) in out[i * n + left..][..width].iter_mut().zip(sums) {
-                    *out = *out + sum;
+                for (total, sum) in out[i * n + left..i * n + left + width].iter_mut().zip(sums) {
+                    *total = *total + sum;
                 }
             }
         }
@@ -57,7 +56,7 @@ fn blocked<T: Float>(a: &[T], b: &[T], [m, k, n]: [usize; 3]) -> Vec<T> {
 }
 
 /// Multiplies each matrix of `a` by its partner in `b`, and appends the products to `out`.
-/// The two have the same batch axes.
+/// The two have the same batch axes, and each call takes off the first, until a matrix is left.
 fn multiply_each<T: Float>(a: &Array<T>, b: &Array<T>, multiply: Multiply<T>, out: &mut Vec<T>) {
     if let (&[m, k], &[_, n]) = (a.shape(), b.shape()) {
         out.extend(multiply(a.contiguous().values(), b.contiguous().values(), [m, k, n]));
@@ -114,27 +113,27 @@ impl<T: Float> Array<T> {
     /// The operands as `[batch…, m, k]` and `[batch…, k, n]`, and the shape of their product.
     #[track_caller]
     pub(crate) fn lined_up_with(&self, other: &Self) -> (Self, Self, Dims) {
-        let cannot =
-            || format!("matmul: cannot multiply shapes {:?} and {:?}", self.shape(), other.shape());
+        let (x, y) = (self.shape(), other.shape());
+        let cannot = || format!("matmul: cannot multiply shapes {x:?} and {y:?}");
         let (a, b) = self.as_matrices(other);
-        let ([a_batch @ .., m, k], [b_batch @ .., depth, n]) = (a.shape(), b.shape()) else {
+        let ([a_batch @ .., m, k], [b_batch @ .., b_rows, n]) = (a.shape(), b.shape()) else {
             panic!("{}: each needs at least one axis", cannot())
         };
-        assert!(k == depth, "{}: the inner sizes {k} and {depth} must be equal", cannot());
+        assert!(k == b_rows, "{}: the inner sizes {k} and {b_rows} must be equal", cannot());
         let Some(batch) = common_shape(a_batch, b_batch) else {
             panic!("{}: the batch axes {a_batch:?} and {b_batch:?} must broadcast", cannot())
         };
-        let after_batch =
-            |sizes: &[&usize]| batch.iter().chain(sizes.iter().copied()).copied().collect::<Dims>();
+        let stack_of = |rows, cols| Dims::from_iter(batch.iter().copied().chain([rows, cols]));
         // The axis that made a vector into a matrix does not appear in the result.
-        let shape = match (self.ndim(), other.ndim()) {
-            (1, 1) => after_batch(&[]),
-            (1, _) => after_batch(&[n]),
-            (_, 1) => after_batch(&[m]),
-            _ => after_batch(&[m, n]),
-        };
-        room_for::<T>("matmul", &shape, &[self.shape(), other.shape()]);
-        (a.expand_to(&after_batch(&[m, k])), b.expand_to(&after_batch(&[k, n])), shape)
+        let mut shape = batch.clone();
+        if self.ndim() > 1 {
+            shape.push(*m);
+        }
+        if other.ndim() > 1 {
+            shape.push(*n);
+        }
+        room_for::<T>("matmul", &shape, &[x, y]);
+        (a.expand_to(&stack_of(*m, *k)), b.expand_to(&stack_of(*k, *n)), shape)
     }
 
     /// The operands of a matmul, with a vector made a row on the left and a column on the right.

@@ -6,56 +6,54 @@
 //!
 //! An [`Element`] is any number or `bool`, and a [`Float`](crate::Float) has the usual maths.
 //!
-//! Wherever a function calls `fast::…`, it offers its work to a tuned twin. Skip that call: the
-//! rest of the function does the same thing, and is what runs with `NDGRAD_KERNELS=off`.
+//! A function that starts with `if let Some(out) = fast::…` offers its work to a tuned twin. Skip
+//! that: the rest of the function does the same thing, and is what runs with `NDGRAD_KERNELS=off`.
 //!
 //! The traits here let one parameter take several forms, such as `0`, `-1` or `[0, 1]` for axes.
 //! They appear in signatures, but there is no need to import them, and other crates cannot
 //! implement them.
 
-mod args;
-mod arithmetic;
-pub(crate) mod arrange;
-mod assign;
-mod compare;
-mod create;
-mod display;
-pub(crate) mod einsum;
-mod index;
-mod join;
+// The files of this folder are the course. Read them in this order, which is also the order of the
+// methods in the reference. First, storage and views.
 mod layout;
-mod limits;
-mod map;
-mod math;
-mod matmul;
 mod odometer;
-mod random;
-mod reduce;
-mod scan;
-mod shape;
-mod softmax;
-mod sort;
-mod special;
 mod view;
-mod window;
+
+// Broadcasting: the rule for shapes, and then the loops.
+mod shape;
+
+mod map;
+
+// Reductions.
+mod reduce;
+mod softmax;
+
+// Indexing and the matrix product.
+mod index;
+mod matmul;
+
+// Not the course. In `args`, each `resolve_…` turns what a caller wrote, such as the axis −1, into
+// plain sizes, and `room_for` refuses a result too large for memory. `more` has the other methods.
+mod args;
+mod more;
 
 use std::sync::Arc;
 
+pub(crate) use args::*;
 pub use args::{Axes, Index, Indices, Int, Ints, Keepdim, Operand, Span, keepdim};
-pub(crate) use args::{Reduction, Sealed, resolve_axis, resolve_permutation};
 pub(crate) use index::Picks;
 pub(crate) use layout::Layout;
-pub(crate) use limits::room_for;
-pub(crate) use math::{GELU_CUBIC, gelu_cubic, gelu_of, gelu_slope, larger};
-pub(crate) use shape::{Dims, around, broadcast_shapes, broadcasts_to, checked_len, common_shape};
-pub(crate) use window::{Window, pair};
+pub(crate) use more::{GELU_CUBIC, Window, arrange, einsum, gelu_cubic, gelu_of, gelu_slope, pair};
+pub(crate) use shape::{Reduction, around, broadcast_shapes, broadcasts_to, common_shape};
 
-use crate::fast::Buffer;
 use crate::number::Element;
-use args::resolve_element;
+pub(crate) use crate::number::larger;
 
 /// An N-dimensional array. Cloning one is cheap: the values are shared until one side writes.
 ///
+#[doc = include_str!("more/methods.md")]
+///
+/// # Example
 /// ```
 /// # use ndgrad::prelude::*;
 /// let a = Array::new([[1.0, 2.0, 3.0], [4.0, 5.0, 6.0]]);
@@ -68,72 +66,15 @@ use args::resolve_element;
 /// caller's line and with the shapes. Negative axes and indices count from the end.
 #[derive(Clone)]
 pub struct Array<T = f32> {
-    /// Read `Buffer` as `Vec`.
+    /// `Arc` is a shared pointer that counts its owners. Read `Buffer` as `Vec`.
     pub(crate) buffer: Arc<Buffer<T>>,
     pub(crate) layout: Layout,
 }
 
-impl<T> Array<T> {
-    /// The size of each axis. A scalar's shape is empty.
-    pub fn shape(&self) -> &[usize] {
-        &self.layout.shape
-    }
-
-    /// How many elements of the buffer lie between neighbours along each axis.
-    pub fn strides(&self) -> &[usize] {
-        &self.layout.strides
-    }
-
-    /// The number of axes.
-    #[doc(alias = "dim", alias = "rank")]
-    pub fn ndim(&self) -> usize {
-        self.shape().len()
-    }
-
-    /// The size of one axis.
-    #[track_caller]
-    pub fn size(&self, axis: impl Int) -> usize {
-        self.shape()[resolve_axis("size", axis, self.shape())]
-    }
-
-    /// The number of elements, over all axes.
-    #[doc(alias = "numel")]
-    pub fn len(&self) -> usize {
-        self.shape().iter().product()
-    }
-
-    /// Whether some axis has size 0.
-    pub fn is_empty(&self) -> bool {
-        self.len() == 0
-    }
-
-    /// The elements in row-major order, if they lie that way in the buffer.
-    /// After [`contiguous`](Self::contiguous) they always do.
-    pub fn as_slice(&self) -> Option<&[T]> {
-        self.layout.dense_range().map(|range| &self.buffer[range])
-    }
-
-    /// A key that living arrays share only if they are the same view of the same buffer.
-    pub(crate) fn id(&self) -> Vec<usize> {
-        let start = [Arc::as_ptr(&self.buffer).addr(), self.layout.offset];
-        [&start, self.shape(), self.strides()].concat()
-    }
-}
-
 impl<T: Element> Array<T> {
-    pub(crate) fn from_buffer(buffer: Buffer<T>, shape: &[usize]) -> Self {
-        debug_assert_eq!(buffer.len(), shape.iter().product());
-        Self { buffer: Arc::new(buffer), layout: Layout::dense(shape) }
-    }
-
     /// The same buffer, seen another way.
     fn view(&self, layout: Layout) -> Self {
         Self { buffer: Arc::clone(&self.buffer), layout }
-    }
-
-    /// The elements of an array that is known to be contiguous.
-    pub(crate) fn values(&self) -> &[T] {
-        self.as_slice().expect("the array is contiguous")
     }
 
     /// Whether this array is contiguous, and shares its buffer with no other. The second is not
@@ -150,47 +91,5 @@ impl<T: Element> Array<T> {
         }
         let range = self.layout.dense_range().expect("a writable array is dense");
         &mut Arc::get_mut(&mut self.buffer).expect("a writable array is unique")[range]
-    }
-
-    /// The elements in row-major order.
-    pub fn iter(&self) -> impl Iterator<Item = T> {
-        let buffer = &self.buffer[..];
-        self.layout.positions().map(|position| buffer[position])
-    }
-
-    /// A copy of the elements in row-major order.
-    pub fn to_vec(&self) -> Vec<T> {
-        self.contiguous().values().to_vec()
-    }
-
-    /// The only element.
-    #[track_caller]
-    pub fn item(&self) -> T {
-        let (shape, len) = (self.shape(), self.len());
-        assert!(len == 1, "item: shape {shape:?} holds {len} elements, not one");
-        self.buffer[self.layout.offset]
-    }
-
-    /// One element, given an index for every axis.
-    #[track_caller]
-    pub fn get(&self, index: impl Ints) -> T {
-        self.buffer[self.layout.position(&resolve_element("get", &index.ints(), self.shape()))]
-    }
-
-    /// Changes one element, of this array alone. For many, see [`set_slice`](Self::set_slice) and
-    /// [`set_where`](Self::set_where).
-    ///
-    /// ```
-    /// # use ndgrad::prelude::*;
-    /// let a = Array::zeros([2, 2]);
-    /// let mut view = a.t();
-    /// view.set([0, -1], 5.0);
-    /// assert_eq!((view.get([0, 1]), a.get([1, 0])), (5.0, 0.0));
-    /// ```
-    #[track_caller]
-    pub fn set(&mut self, index: impl Ints, value: T) {
-        let index = resolve_element("set", &index.ints(), self.shape());
-        let position = Layout::dense(self.shape()).position(&index);
-        self.as_mut_slice()[position] = value;
     }
 }

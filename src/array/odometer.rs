@@ -4,7 +4,9 @@
 //! 0 it moves the axis before it. Each turn of an axis moves the position by that axis's stride.
 //! This is also all there is to broadcasting, since a stride of 0 stays on one element.
 
-use super::layout::Layout;
+use super::{Array, Layout};
+use crate::fast;
+use crate::number::Element;
 
 pub struct Odometer<'a> {
     shape: &'a [usize],
@@ -47,5 +49,31 @@ impl Layout {
             odometer.advance();
             position
         })
+    }
+}
+
+impl<T: Element> Array<T> {
+    /// The elements in row-major order.
+    pub fn iter(&self) -> impl Iterator<Item = T> {
+        let buffer = &self.buffer[..];
+        self.layout.positions().map(|position| buffer[position])
+    }
+
+    /// A copy of the elements in row-major order.
+    pub fn to_vec(&self) -> Vec<T> {
+        self.contiguous().values().to_vec()
+    }
+
+    /// The same elements in row-major order with no gaps: a copy only if they are not so already.
+    pub fn contiguous(&self) -> Self {
+        if self.as_slice().is_some() { self.clone() } else { self.copy() }
+    }
+
+    /// A dense array with a buffer of its own.
+    pub(super) fn copy(&self) -> Self {
+        if let Some(out) = fast::copy(self) {
+            return out;
+        }
+        Self::from_vec(self.iter().collect(), self.shape())
     }
 }

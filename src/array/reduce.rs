@@ -1,14 +1,13 @@
 //! Reductions: many elements into one, along any axes.
 //!
-//! A [`Reduction`] is a list of axes, and whether to *keep* them in the result with size 1
-//! (`keepdim`) or to drop them. Its `count` is how many elements go into each result. `..` is all axes.
+//! `axes.resolve` makes a [`Reduction`] of what the caller wrote, such as `keepdim(-1)`, or `..` for
+//! all axes.
 
-use std::ops::{Add, BitAnd, BitOr, Mul};
+use std::ops::Add;
 
-use super::math::{is_nan, larger, smaller};
-use super::{Array, Axes, Dims, Reduction, around, keepdim};
+use super::{Array, Axes, Dims, Reduction, around, resolve_choice};
 use crate::fast;
-use crate::number::{Element, Float};
+use crate::number::{Element, Float, is_nan, larger};
 
 /// Combines the two halves, each combined in the same way: *pairwise summation*, for a sum.
 ///
@@ -24,18 +23,18 @@ fn pairwise<T: Element>(values: &[T], combine: impl Fn(T, T) -> T + Copy) -> T {
 
 impl<T: Element> Array<T> {
     /// Combines the elements along the axes with `combine`. No elements at all give `empty`.
-    fn reduce(
+    pub(super) fn reduce(
         &self,
         axes: &Reduction,
         empty: T,
         combine: impl Fn(T, T) -> T + Sync + Copy,
     ) -> Self {
+        if let Some(out) = fast::reduce(self, axes, combine) {
+            return out;
+        }
         let out_shape = axes.out_shape(self.shape());
         if self.is_empty() {
             return Self::from_elem(&out_shape[..], empty);
-        }
-        if let Some(out) = fast::reduce(self, axes, combine) {
-            return out;
         }
         let mut out = self.clone();
         for &axis in axes.axes.iter() {
@@ -59,18 +58,6 @@ impl<T: Element> Array<T> {
         Self::from_vec(out, &shape[..])
     }
 
-    /// The axes for a reduction that chooses one element, and so needs at least one.
-    #[track_caller]
-    fn axes_to_choose_along(&self, op: &str, axes: &dyn Axes) -> Reduction {
-        let (shape, axes) = (self.shape(), axes.resolve(op, self.shape()));
-        assert!(
-            axes.count(shape) > 0,
-            "{op}: shape {shape:?} has no element to choose along axes {:?}",
-            axes.axes
-        );
-        axes
-    }
-
     /// The largest element, as a 0-d array. NaN wins.
     #[track_caller]
     pub fn max(&self) -> Self {
@@ -81,43 +68,25 @@ impl<T: Element> Array<T> {
     #[doc(alias = "amax")]
     #[track_caller]
     pub fn max_over(&self, axes: impl Axes) -> Self {
-        self.reduce(&self.axes_to_choose_along("max", &axes), T::default(), larger)
-    }
-
-    /// The smallest element, as a 0-d array. NaN wins.
-    #[track_caller]
-    pub fn min(&self) -> Self {
-        self.min_over(..)
-    }
-
-    /// The smallest elements along `axes`. NaN wins.
-    #[doc(alias = "amin")]
-    #[track_caller]
-    pub fn min_over(&self, axes: impl Axes) -> Self {
-        self.reduce(&self.axes_to_choose_along("min", &axes), T::default(), smaller)
+        self.reduce(&resolve_choice("max", &axes, self.shape()), T::default(), larger)
     }
 
     /// Where the first largest element is along an axis. Over several axes, the index counts
     /// through them in row-major order. NaN wins.
     #[track_caller]
     pub fn argmax(&self, axes: impl Axes) -> Array<usize> {
-        self.position_of_best(&self.axes_to_choose_along("argmax", &axes), T::gt)
+        self.arg_of(&resolve_choice("argmax", &axes, self.shape()), T::gt)
     }
 
-    /// Where the first smallest element is; otherwise like [`argmax`](Self::argmax).
-    #[track_caller]
-    pub fn argmin(&self, axes: impl Axes) -> Array<usize> {
-        self.position_of_best(&self.axes_to_choose_along("argmin", &axes), T::lt)
-    }
-
-    fn position_of_best(&self, axes: &Reduction, beats: impl Fn(&T, &T) -> bool) -> Array<usize> {
+    /// Where the first element is that no other `beats`, or the first NaN if there is one.
+    pub(super) fn arg_of(&self, axes: &Reduction, beats: impl Fn(&T, &T) -> bool) -> Array<usize> {
         // With the reduced axes moved to the end, each contest is one row.
         let rows = self.permute_to(&axes.reduced_last(self.ndim())).contiguous();
         let mut winners = Vec::new();
         for row in rows.values().chunks(axes.count(self.shape())) {
-            let best =
-                (0..row.len()).fold(0, |best, i| if beats(&row[i], &row[best]) { i } else { best });
-            winners.push(row.iter().position(|&x| is_nan(x)).unwrap_or(best));
+            let better = |best: usize, j: usize| if beats(&row[j], &row[best]) { j } else { best };
+            let first_nan = row.iter().position(|&x| is_nan(x));
+            winners.push(first_nan.unwrap_or((0..row.len()).fold(0, better)));
         }
         Array::from_vec(winners, &axes.out_shape(self.shape())[..])
     }
@@ -143,8 +112,9 @@ impl<T: Element + Add<Output = T>> Array<T> {
     pub fn sum_over(&self, axes: impl Axes) -> Self {
         let axes = axes.resolve("sum", self.shape());
         match T::WIDENING {
-            Some(widening) => self.sum_of_integers(&axes, widening),
             None => self.reduce(&axes, T::default(), T::add),
+            // Only integers have this: the same sum, with a check that each total fits their type.
+            Some(widening) => self.sum_of_integers(&axes, widening),
         }
     }
 }
@@ -160,73 +130,5 @@ impl<T: Float> Array<T> {
     pub fn mean_over(&self, axes: impl Axes) -> Self {
         let axes = axes.resolve("mean", self.shape());
         self.sum_over(&axes) / axes.count(self.shape()) as f64
-    }
-
-    /// The product of all elements, as a 0-d array.
-    pub fn prod(&self) -> Self {
-        self.prod_over(..)
-    }
-
-    /// The products along `axes`.
-    #[track_caller]
-    pub fn prod_over(&self, axes: impl Axes) -> Self {
-        self.reduce(&axes.resolve("prod", self.shape()), T::ONE, <T as Mul>::mul)
-    }
-
-    /// The variance of all elements; see [`var_over`](Self::var_over).
-    pub fn var(&self, correction: usize) -> Self {
-        self.var_over(.., correction)
-    }
-
-    /// The variances along `axes`: Σ(x − mean)² / (n − `correction`). A correction of 0 gives the
-    /// population variance, and 1, PyTorch's default, the sample variance.
-    #[track_caller]
-    pub fn var_over(&self, axes: impl Axes, correction: usize) -> Self {
-        let axes = axes.resolve("var", self.shape());
-        // Centre first. The shortcut, mean(x²) − mean(x)², cancels away every digit of a large x.
-        // And centre twice, since a large mean is rounded: equal elements must give exactly 0.
-        let near = self - self.mean_over(keepdim(&axes));
-        let squares = (&near - near.mean_over(keepdim(&axes))).powf(2.0);
-        squares.sum_over(&axes) / axes.count(self.shape()).saturating_sub(correction) as f64
-    }
-
-    /// The standard deviation of all elements: the square root of [`var`](Self::var).
-    pub fn std(&self, correction: usize) -> Self {
-        self.var(correction).sqrt()
-    }
-
-    /// The standard deviations along `axes`: the square root of [`var_over`](Self::var_over).
-    #[track_caller]
-    pub fn std_over(&self, axes: impl Axes, correction: usize) -> Self {
-        self.var_over(&axes.resolve("std", self.shape()), correction).sqrt()
-    }
-}
-
-impl Array<bool> {
-    /// Whether every element is true.
-    pub fn all(&self) -> bool {
-        self.iter().all(|x| x)
-    }
-
-    /// Whether some element is true.
-    pub fn any(&self) -> bool {
-        self.iter().any(|x| x)
-    }
-
-    /// How many elements are true.
-    pub fn count_nonzero(&self) -> usize {
-        self.iter().filter(|&x| x).count()
-    }
-
-    /// Whether every element along `axes` is true.
-    #[track_caller]
-    pub fn all_over(&self, axes: impl Axes) -> Self {
-        self.reduce(&axes.resolve("all", self.shape()), true, bool::bitand)
-    }
-
-    /// Whether some element along `axes` is true.
-    #[track_caller]
-    pub fn any_over(&self, axes: impl Axes) -> Self {
-        self.reduce(&axes.resolve("any", self.shape()), false, bool::bitor)
     }
 }

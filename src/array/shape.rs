@@ -1,17 +1,6 @@
-//! Shapes, and the rule by which two of them broadcast.
+//! Shapes: the rule by which two of them broadcast, and what a reduction makes of one.
 
-/// A shape, strides, or a list of axes. Read it as a `Vec<usize>`.
-pub type Dims = crate::fast::SmallVec<usize>;
-
-/// The number of elements in `shape`. Refuses a shape whose sizes, strides or bytes overflow.
-#[track_caller]
-pub fn checked_len<T>(op: &str, shape: &[usize]) -> usize {
-    let bytes =
-        shape.iter().try_fold(size_of::<T>(), |bytes, &size| bytes.checked_mul(size.max(1)));
-    let fits = bytes.is_some_and(|bytes| isize::try_from(bytes).is_ok());
-    assert!(fits, "{op}: shape {shape:?} is too large: its size overflows");
-    shape.iter().product()
-}
+use super::Dims;
 
 /// Whether `shape` can be stretched to `target`: lined up from the right, each of its sizes is
 /// the same or is 1.
@@ -52,4 +41,39 @@ pub fn broadcast_shapes(op: &str, a: &[usize], b: &[usize]) -> Dims {
 pub fn around(shape: &[usize], axes: std::ops::Range<usize>) -> [usize; 3] {
     let parts = [&shape[..axes.start], &shape[axes.clone()], &shape[axes.end..]];
     parts.map(|sizes| sizes.iter().product())
+}
+
+/// The axes to reduce, in rising order, and whether the result keeps them with size 1.
+#[derive(Clone)]
+pub struct Reduction {
+    pub axes: Dims,
+    pub keepdim: bool,
+}
+
+impl Reduction {
+    /// `shape` with size 1 on each reduced axis.
+    pub fn kept_shape(&self, shape: &[usize]) -> Dims {
+        let size = |axis| if self.axes.contains(&axis) { 1 } else { shape[axis] };
+        (0..shape.len()).map(size).collect()
+    }
+
+    /// The shape of the result.
+    pub fn out_shape(&self, shape: &[usize]) -> Dims {
+        let sizes_left = self.other_axes(shape.len()).map(|axis| shape[axis]);
+        if self.keepdim { self.kept_shape(shape) } else { sizes_left.collect() }
+    }
+
+    /// How many elements go into each element of the result.
+    pub fn count(&self, shape: &[usize]) -> usize {
+        self.axes.iter().map(|&axis| shape[axis]).product()
+    }
+
+    /// An order of the axes that puts the reduced ones last.
+    pub fn reduced_last(&self, ndim: usize) -> Dims {
+        self.other_axes(ndim).chain(self.axes.iter().copied()).collect()
+    }
+
+    fn other_axes(&self, ndim: usize) -> impl Iterator<Item = usize> {
+        (0..ndim).filter(|axis| !self.axes.contains(axis))
+    }
 }

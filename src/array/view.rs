@@ -1,10 +1,13 @@
 //! Views: the same buffer under a new shape, strides or offset. None of these copies an element,
 //! except to reshape an array that is not contiguous.
+//!
+//! Each of the book's four views is a pair: `permute` checks its arguments, and `permute_to` does
+//! the work. After those come the views that swap, add or drop single axes.
 
 use std::ops::Range;
 
-use super::args::{resolve_expand, resolve_index, resolve_new_axis, resolve_reshape};
-use super::{Array, Int, Ints, Layout, Span, resolve_axis, resolve_permutation};
+use super::{Array, Int, Ints, Layout, Span, resolve_axis, resolve_expand, resolve_index};
+use super::{resolve_new_axis, resolve_permutation, resolve_reshape};
 use crate::number::Element;
 
 impl<T: Element> Array<T> {
@@ -31,17 +34,6 @@ impl<T: Element> Array<T> {
         Self { layout: Layout { offset: dense.layout.offset, ..Layout::dense(shape) }, ..dense }
     }
 
-    /// Merges the axes from `start` to `end`, both included, into one.
-    #[track_caller]
-    pub fn flatten(&self, start: impl Int, end: impl Int) -> Self {
-        let shape = if self.ndim() == 0 { &[1] } else { self.shape() };
-        let start = resolve_axis("flatten", start, shape);
-        let end = resolve_axis("flatten", end, shape);
-        assert!(start <= end, "flatten: axis {start} of shape {shape:?} comes after axis {end}");
-        let merged = shape[start..=end].iter().product();
-        self.reshape_to(&[&shape[..start], &[merged], &shape[end + 1..]].concat())
-    }
-
     /// Reorders the axes: axis `i` of the result is axis `axes[i]` of this array.
     #[track_caller]
     pub fn permute(&self, axes: impl Ints) -> Self {
@@ -55,25 +47,6 @@ impl<T: Element> Array<T> {
         self.view(Layout { shape, strides, offset: self.layout.offset })
     }
 
-    /// Swaps two axes.
-    #[doc(alias = "swapaxes")]
-    #[track_caller]
-    pub fn transpose(&self, a: impl Int, b: impl Int) -> Self {
-        let a = resolve_axis("transpose", a, self.shape());
-        let b = resolve_axis("transpose", b, self.shape());
-        let mut view = self.clone();
-        view.layout.shape.swap(a, b);
-        view.layout.strides.swap(a, b);
-        view
-    }
-
-    /// Swaps the last two axes: the transpose of a matrix, or of each matrix in a batch.
-    /// A vector or a scalar stays as it is.
-    #[doc(alias = "mT")]
-    pub fn t(&self) -> Self {
-        if self.ndim() < 2 { self.clone() } else { self.transpose(-2, -1) }
-    }
-
     /// Broadcasts to `shape`, by giving stride 0 to new leading axes and to axes of size 1.
     /// A size of `-1` leaves its axis as it is.
     #[doc(alias = "broadcast_to")]
@@ -82,40 +55,11 @@ impl<T: Element> Array<T> {
         self.expand_to(&resolve_expand::<T>(&shape.ints(), self.shape()))
     }
 
+    /// A step along a stretched axis stays on the same element.
     pub(crate) fn expand_to(&self, shape: &[usize]) -> Self {
         let ndim = shape.len();
         let strides = (0..ndim).map(|axis| self.layout.broadcast_stride(axis, ndim)).collect();
         self.view(Layout { shape: shape.into(), strides, offset: self.layout.offset })
-    }
-
-    /// Inserts an axis of size 1, which is `axis` of the result.
-    #[doc(alias = "expand_dims")]
-    #[track_caller]
-    pub fn unsqueeze(&self, axis: impl Int) -> Self {
-        let axis = resolve_new_axis("unsqueeze", axis, self.shape());
-        let mut view = self.clone();
-        view.layout.shape.insert(axis, 1);
-        view.layout.strides.insert(axis, 0);
-        view
-    }
-
-    /// Removes `axis` if its size is 1, and otherwise changes nothing.
-    #[track_caller]
-    pub fn squeeze(&self, axis: impl Int) -> Self {
-        let axis = resolve_axis("squeeze", axis, self.shape());
-        if self.shape()[axis] == 1 { self.select(axis, 0) } else { self.clone() }
-    }
-
-    /// Fixes `axis` at `index`, and removes it: `select(1, 2)` is Python's `a[:, 2]`.
-    /// A write to the result never shows in `a`; for that, see [`set_slice`](Self::set_slice).
-    #[track_caller]
-    pub fn select(&self, axis: impl Int, index: impl Int) -> Self {
-        let axis = resolve_axis("select", axis, self.shape());
-        let index = resolve_index("select", index.int(), axis, self.shape());
-        let mut view = self.slice_to(axis, index..index + 1, 1);
-        view.layout.shape.remove(axis);
-        view.layout.strides.remove(axis);
-        view
     }
 
     /// A range along one axis: `slice(1, 2..5)` is Python's `a[:, 2:5]`.
@@ -145,6 +89,55 @@ impl<T: Element> Array<T> {
         view.layout.offset += range.start * self.strides()[axis];
         // A step longer than the range is never taken, and could make the stride overflow.
         view.layout.strides[axis] *= step.min(range.len().max(1));
+        view
+    }
+
+    /// Swaps two axes.
+    #[doc(alias = "swapaxes")]
+    #[track_caller]
+    pub fn transpose(&self, a: impl Int, b: impl Int) -> Self {
+        let a = resolve_axis("transpose", a, self.shape());
+        let b = resolve_axis("transpose", b, self.shape());
+        let mut view = self.clone();
+        view.layout.shape.swap(a, b);
+        view.layout.strides.swap(a, b);
+        view
+    }
+
+    /// Swaps the last two axes: the transpose of a matrix, or of each matrix in a batch.
+    /// A vector or a scalar stays as it is.
+    #[doc(alias = "mT")]
+    pub fn t(&self) -> Self {
+        if self.ndim() < 2 { self.clone() } else { self.transpose(-2, -1) }
+    }
+
+    /// Inserts an axis of size 1, which is `axis` of the result.
+    #[doc(alias = "expand_dims")]
+    #[track_caller]
+    pub fn unsqueeze(&self, axis: impl Int) -> Self {
+        let axis = resolve_new_axis("unsqueeze", axis, self.shape());
+        let mut view = self.clone();
+        view.layout.shape.insert(axis, 1);
+        view.layout.strides.insert(axis, 0);
+        view
+    }
+
+    /// Removes `axis` if its size is 1, and otherwise changes nothing.
+    #[track_caller]
+    pub fn squeeze(&self, axis: impl Int) -> Self {
+        let axis = resolve_axis("squeeze", axis, self.shape());
+        if self.shape()[axis] == 1 { self.select(axis, 0) } else { self.clone() }
+    }
+
+    /// Fixes `axis` at `index`, and removes it: `select(1, 2)` is Python's `a[:, 2]`.
+    /// A write to the result never shows in `a`; for that, see [`set_slice`](Self::set_slice).
+    #[track_caller]
+    pub fn select(&self, axis: impl Int, index: impl Int) -> Self {
+        let axis = resolve_axis("select", axis, self.shape());
+        let index = resolve_index("select", index.int(), axis, self.shape());
+        let mut view = self.slice_to(axis, index..index + 1, 1);
+        view.layout.shape.remove(axis);
+        view.layout.strides.remove(axis);
         view
     }
 }

@@ -5,13 +5,12 @@ use crate::array::{Array, Dims, Reduction, around};
 use crate::kernel::{self, Buffer};
 use crate::number::Element;
 
-/// `x` is not empty.
 pub fn reduce<T: Element>(
     x: &Array<T>,
     axes: &Reduction,
     combine: impl Fn(T, T) -> T + Sync + Copy,
 ) -> Option<Array<T>> {
-    on()?;
+    on().filter(|()| !x.is_empty())?;
     Some(by_groups(x, axes, &|values, sizes| kernel::fold(values, sizes, combine)))
 }
 

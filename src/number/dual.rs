@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 use std::fmt;
 use std::ops::{Add, Div, Mul, Neg, Sub};
 
-use crate::number::{Cast, Element, Float, Number};
+use crate::number::{Cast, Element, Float, Number, pow_slope0, pow_slope1, sign};
 
 /// The number `value + tangent·ε`, where ε² = 0.
 ///
@@ -112,7 +112,7 @@ impl<T: Float> Float for Dual<T> {
         self.chain(y, T::ONE / (y + y))
     }
     fn abs(self) -> Self {
-        self.chain(self.value.abs(), crate::number::sign(self.value))
+        self.chain(self.value.abs(), sign(self.value))
     }
     fn sin(self) -> Self {
         self.chain(self.value.sin(), self.value.cos())
@@ -126,15 +126,8 @@ impl<T: Float> Float for Dual<T> {
     }
     fn powf(self, exponent: Self) -> Self {
         let (a, b) = (self.value, exponent.value);
-        let (by_base, by_exponent) =
-            (crate::number::pow_slope0(a, b), crate::number::pow_slope1(a, b));
+        let (by_base, by_exponent) = (pow_slope0(a, b), pow_slope1(a, b));
         Self::new(a.powf(b), self.tangent_times(by_base) + exponent.tangent_times(by_exponent))
-    }
-    fn is_nan(self) -> bool {
-        self.value.is_nan()
-    }
-    fn is_finite(self) -> bool {
-        self.value.is_finite()
     }
 }
 

@@ -1,4 +1,4 @@
-//! What an array can hold, and how one kind of element turns into another.
+//! What an array can hold, how elements compare, and how one kind turns into another.
 
 use std::fmt::{Debug, Display};
 
@@ -66,4 +66,19 @@ impl Cast for bool {
     fn narrow(number: Number) -> Self {
         f64::narrow(number) != 0.0
     }
+}
+
+/// NaN is the one value that is not ordered against itself.
+pub fn is_nan<T: Element>(x: T) -> bool {
+    x.partial_cmp(&x).is_none()
+}
+
+/// Unlike `f32::max`, this keeps a NaN, so that a failure does not vanish.
+pub fn larger<T: Element>(a: T, b: T) -> T {
+    if (a >= b) | is_nan(a) { a } else { b }
+}
+
+/// As [`larger`] does, this keeps a NaN.
+pub fn smaller<T: Element>(a: T, b: T) -> T {
+    if (a <= b) | is_nan(a) { a } else { b }
 }

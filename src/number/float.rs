@@ -51,9 +51,13 @@ pub trait Float:
     /// x to the power of `exponent`.
     fn powf(self, exponent: Self) -> Self;
     /// Whether this is NaN.
-    fn is_nan(self) -> bool;
+    fn is_nan(self) -> bool {
+        self.to_f64().is_nan()
+    }
     /// Whether this is neither NaN nor infinite.
-    fn is_finite(self) -> bool;
+    fn is_finite(self) -> bool {
+        self.to_f64().is_finite()
+    }
 
     /// 1 / (1 + e⁻ˣ). For negative x it is eˣ / (1 + eˣ), so that nothing overflows.
     fn sigmoid(self) -> Self {
@@ -63,18 +67,9 @@ pub trait Float:
     }
 }
 
-/// Methods that only call the float's own method of the same name.
-macro_rules! from_std {
-    ($float:ident: $($name:ident -> $out:ty),*) => {$(
-        #[inline]
-        fn $name(self) -> $out {
-            $float::$name(self)
-        }
-    )*};
-}
-
+/// Each method that is named only calls the float's own method of that name.
 macro_rules! float {
-    ($float:ident) => {
+    ($float:ident: $($name:ident)*) => {
         impl Float for $float {
             const ZERO: Self = 0.0;
             const ONE: Self = 1.0;
@@ -91,14 +86,15 @@ macro_rules! float {
             fn powf(self, exponent: Self) -> Self {
                 $float::powf(self, exponent)
             }
-            from_std!($float: ln -> Self, ln_1p -> Self, sqrt -> Self, abs -> Self);
-            from_std!($float: sin -> Self, cos -> Self, is_nan -> bool, is_finite -> bool);
-            from_std!($float: exp -> Self, tanh -> Self);
+            $(#[inline]
+            fn $name(self) -> Self {
+                $float::$name(self)
+            })*
         }
     };
 }
-float!(f32);
-float!(f64);
+float!(f32: exp ln ln_1p sqrt abs sin cos tanh);
+float!(f64: exp ln ln_1p sqrt abs sin cos tanh);
 
 /// d/dx |x|: −1 or 1, and 0 at 0.
 pub fn sign<T: Float>(x: T) -> T {

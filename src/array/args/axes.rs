@@ -2,8 +2,7 @@
 
 use std::ops::RangeFull;
 
-use super::{Ints, resolve_axes};
-use crate::array::shape::Dims;
+use super::{Ints, Reduction, resolve_axes};
 
 /// The axes of a reduction: `0`, `-1`, `[0, 2]`, `..` for all, or any of those in [`keepdim`].
 /// An empty list reduces nothing, as in NumPy.
@@ -16,52 +15,11 @@ pub trait Axes {
     fn resolve(&self, op: &str, shape: &[usize]) -> Reduction;
 }
 
-/// Checked axes, in rising order.
-#[derive(Clone)]
-pub struct Reduction {
-    pub axes: Dims,
-    pub keepdim: bool,
-}
-
-impl Reduction {
-    #[track_caller]
-    fn new(op: &str, given: &[i128], shape: &[usize]) -> Self {
-        let mut axes = resolve_axes(op, given, shape);
-        axes.sort_unstable();
-        Self { axes, keepdim: false }
-    }
-
-    /// `shape` with size 1 on each reduced axis.
-    pub fn kept_shape(&self, shape: &[usize]) -> Dims {
-        (0..shape.len())
-            .map(|axis| if self.axes.contains(&axis) { 1 } else { shape[axis] })
-            .collect()
-    }
-
-    /// The shape of the result.
-    pub fn out_shape(&self, shape: &[usize]) -> Dims {
-        let stays = |axis: &usize| self.keepdim || !self.axes.contains(axis);
-        let kept = self.kept_shape(shape);
-        (0..shape.len()).filter(stays).map(|axis| kept[axis]).collect()
-    }
-
-    /// How many elements go into each element of the result.
-    pub fn count(&self, shape: &[usize]) -> usize {
-        self.axes.iter().map(|&axis| shape[axis]).product()
-    }
-
-    /// An order of the axes that puts the reduced ones last.
-    pub fn reduced_last(&self, ndim: usize) -> Dims {
-        (0..ndim)
-            .filter(|axis| !self.axes.contains(axis))
-            .chain(self.axes.iter().copied())
-            .collect()
-    }
-}
-
 impl<L: Ints> Axes for L {
     fn resolve(&self, op: &str, shape: &[usize]) -> Reduction {
-        Reduction::new(op, &self.ints(), shape)
+        let mut axes = resolve_axes(op, &self.ints(), shape);
+        axes.sort_unstable();
+        Reduction { axes, keepdim: false }
     }
 }
 
@@ -96,4 +54,13 @@ impl<A: Axes> Axes for Keepdim<A> {
     fn resolve(&self, op: &str, shape: &[usize]) -> Reduction {
         Reduction { keepdim: true, ..self.0.resolve(op, shape) }
     }
+}
+
+/// The axes for a reduction that chooses one element, and so needs at least one.
+#[track_caller]
+pub fn resolve_choice(op: &str, given: &dyn Axes, shape: &[usize]) -> Reduction {
+    let reduction = given.resolve(op, shape);
+    let (axes, count) = (&reduction.axes, reduction.count(shape));
+    assert!(count > 0, "{op}: shape {shape:?} has no element to choose along axes {axes:?}");
+    reduction
 }

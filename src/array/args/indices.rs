@@ -1,7 +1,6 @@
 //! Integers and index arrays, as `getitem` takes them.
 
-use super::{Int, Sealed, resolve_index};
-use crate::array::Array;
+use super::{Array, Int, Sealed, resolve_index};
 
 /// What picks along one axis: an [`Int`], or an `Array<usize>` of them.
 #[diagnostic::on_unimplemented(

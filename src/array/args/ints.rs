@@ -3,8 +3,7 @@
 //! A literal such as `-1` is an `i32`, while a size from `shape()` is a `usize`. These traits
 //! take either, so that callers need no casts.
 
-use super::Sealed;
-use crate::fast::SmallVec;
+use super::{Sealed, SmallVec};
 
 /// An axis, an index or a size: an `i32`, `i64`, `i128`, `isize` or `usize`.
 pub trait Int: Copy + Sealed {

@@ -2,8 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::Sealed;
-use crate::array::Array;
+use super::{Array, Sealed};
 use crate::number::{Element, Float};
 
 /// What may stand on the right of an operator or method of `Target`: another array or tensor,
@@ -36,6 +35,8 @@ impl<Target: Clone, O: Operand<Target>> Operand<Target> for &O {
 
 macro_rules! scalar_operand {
     ($($float:ty)*; $($exact:ty)*) => {
+        $(impl Sealed for $float {})*
+        $(impl Sealed for $exact {})*
         $(impl<T: Float> Operand<Array<T>> for $float {
             fn operand(&self) -> Cow<'_, Array<T>> {
                 Cow::Owned(Array::scalar(T::from_f64((*self).into())))

@@ -1,16 +1,12 @@
 //! From what a caller wrote to plain sizes and positions, or a panic at the caller's line.
 
-use super::Int;
-use crate::array::shape::{Dims, broadcasts_to, checked_len};
-use crate::fast::SmallVec;
+use super::{Dims, Int, SmallVec, broadcasts_to, checked_len};
 
 /// The shape of a new array of `T`.
 #[track_caller]
 pub fn resolve_shape<T>(op: &str, sizes: &[i128]) -> Dims {
-    let Some(shape) = sizes.iter().map(|&size| size.try_into().ok()).collect::<Option<Dims>>()
-    else {
-        panic!("{op}: shape {sizes:?} has a negative size")
-    };
+    let shape: Option<Dims> = sizes.iter().map(|&size| size.try_into().ok()).collect();
+    let Some(shape) = shape else { panic!("{op}: shape {sizes:?} has a negative size") };
     checked_len::<T>(op, &shape);
     shape
 }

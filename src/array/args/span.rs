@@ -1,8 +1,6 @@
 //! Ranges along an axis.
 
-use std::ops::{
-    Bound, Range, RangeBounds, RangeFrom, RangeFull, RangeInclusive, RangeTo, RangeToInclusive,
-};
+use std::ops::{Bound, Range, RangeBounds, RangeFull};
 
 use super::{Int, Sealed};
 
@@ -30,7 +28,8 @@ fn clamp_range<I: Int>(range: &impl RangeBounds<I>, len: usize) -> Range<usize> 
 
 macro_rules! span {
     ($($range:ident)*) => {$(
-        impl<I: Int> Span for $range<I> {
+        impl<I> Sealed for std::ops::$range<I> {}
+        impl<I: Int> Span for std::ops::$range<I> {
             fn within(&self, len: usize) -> Range<usize> {
                 clamp_range(self, len)
             }
@@ -39,6 +38,7 @@ macro_rules! span {
 }
 span!(Range RangeInclusive RangeFrom RangeTo RangeToInclusive);
 
+impl Sealed for RangeFull {}
 impl Span for RangeFull {
     fn within(&self, len: usize) -> Range<usize> {
         0..len

@@ -1,9 +1,6 @@
 //! Joining arrays together, and cutting one apart.
 
-use super::args::resolve_new_axis;
-use super::{Array, Dims, Int, resolve_axis, room_for};
-use crate::fast;
-use crate::number::Element;
+use super::*;
 
 impl<T: Element> Array<T> {
     /// Joins arrays end to end along `axis`. They must agree on every other axis.

@@ -1,9 +1,8 @@
 //! Printing, as NumPy does it: aligned, wrapped, and abbreviated when large.
 
-use std::fmt;
+use std::fmt::{self, Formatter};
 
-use super::Array;
-use crate::number::Element;
+use super::*;
 
 /// An array with more elements than this shows only [`EDGE`] at each end of each axis.
 const MOST_SHOWN: usize = 1000;
@@ -13,7 +12,7 @@ const LINE_WIDTH: usize = 75;
 const DECIMALS: usize = 8;
 
 impl<T: Element> fmt::Display for Array<T> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
         if self.is_empty() {
             return f.write_str("[]");
         }
@@ -35,7 +34,7 @@ impl<T: Element> fmt::Display for Array<T> {
 }
 
 impl<T: Element> fmt::Debug for Array<T> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+    fn fmt(&self, f: &mut Formatter) -> fmt::Result {
         self.write_labelled(f, "Array", "")
     }
 }
@@ -44,7 +43,7 @@ impl<T: Element> Array<T> {
     /// Writes `Label(values, shape=[…]extra)`, with the rows lined up after the label.
     pub(crate) fn write_labelled(
         &self,
-        f: &mut fmt::Formatter<'_>,
+        f: &mut Formatter,
         label: &str,
         extra: &str,
     ) -> fmt::Result {
@@ -72,7 +71,7 @@ fn places(len: usize, abbreviate: bool) -> Vec<Option<usize>> {
 }
 
 fn write_nested(
-    f: &mut fmt::Formatter<'_>,
+    f: &mut Formatter,
     shape: &[usize],
     axis: usize,
     abbreviate: bool,
@@ -82,10 +81,18 @@ fn write_nested(
     let places = places(shape[axis], abbreviate);
     f.write_str("[")?;
     if axes_below == 0 {
-        let words =
-            places.iter().map(|place| place.and_then(|_| cells.next()).unwrap_or("...".into()));
         let room = LINE_WIDTH.saturating_sub(indent.len() + shape.len());
-        f.write_str(&wrap(words, room).join(&format!("\n{indent}")))?;
+        let mut line = cells.next().unwrap_or_default();
+        for place in &places[1..] {
+            let word = place.and_then(|_| cells.next()).unwrap_or("...".into());
+            if line.chars().count() + 1 + word.chars().count() <= room {
+                line += &format!(" {word}");
+            } else {
+                write!(f, "{}\n{indent}", line.trim_end())?;
+                line = word;
+            }
+        }
+        f.write_str(&line)?;
     } else {
         for (count, place) in places.into_iter().enumerate() {
             if count > 0 {
@@ -100,35 +107,16 @@ fn write_nested(
     f.write_str("]")
 }
 
-fn wrap(words: impl Iterator<Item = String>, room: usize) -> Vec<String> {
-    let mut lines: Vec<String> = Vec::new();
-    for word in words {
-        match lines.last_mut() {
-            Some(line) if line.chars().count() + 1 + word.chars().count() <= room => {
-                *line += &format!(" {word}")
-            }
-            full => {
-                full.into_iter().for_each(|line| line.truncate(line.trim_end().len()));
-                lines.push(word);
-            }
-        }
-    }
-    lines
-}
-
 /// A 0-d array prints as a Python number: `3.0`, `1e-05` or `nan`.
-fn write_scalar<T: Element>(f: &mut fmt::Formatter<'_>, value: T) -> fmt::Result {
+fn write_scalar<T: Element>(f: &mut Formatter, value: T) -> fmt::Result {
     if !T::HAS_DECIMAL_POINT {
         return f.write_str(&plain(value, f.precision()));
     }
     let (x, large) = (shortest(value), if is_f32::<T>() { 1e6 } else { 1e16 });
+    let is_extreme = x.is_finite() && x != 0.0 && !(1e-4..large).contains(&x.abs());
     if x.is_nan() {
         f.write_str("nan")
-    } else if x.is_finite()
-        && x != 0.0
-        && f.precision().is_none()
-        && !(1e-4..large).contains(&x.abs())
-    {
+    } else if is_extreme && f.precision().is_none() {
         f.write_str(&with_exponent(&format!("{x:e}"), "", 2))
     } else {
         fmt::Debug::fmt(&value, f)
@@ -169,11 +157,8 @@ fn float_cells<T: Element>(values: &[T], precision: Option<usize>) -> Vec<String
     let decimals_of = |x: f64| {
         let text = if scientific { format!("{x:.DECIMALS$e}") } else { format!("{x:.DECIMALS$}") };
         let digits = text.split(['.', 'e']).nth(1).unwrap_or("").trim_end_matches('0').len();
-        if scientific {
-            digits
-        } else {
-            digits.min(x.to_string().split('.').nth(1).map_or(0, str::len))
-        }
+        let shortest = x.to_string().split('.').nth(1).map_or(0, str::len);
+        if scientific { digits } else { digits.min(shortest) }
     };
     let decimals = precision.or(short.iter().map(|&x| decimals_of(x)).max()).unwrap_or(0);
     let point = |decimals: usize| if decimals == 0 && precision.is_none() { "." } else { "" };

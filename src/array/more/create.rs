@@ -1,4 +1,4 @@
-//! Constructors.
+//! Constructors and conversions.
 //!
 //! The everyday ones exist for f32 alone. Rust does not use a default type parameter for
 //! inference, so a generic `zeros` would need an annotation, and a generic `new(1.0)` would
@@ -6,11 +6,7 @@
 
 use std::ops::Range;
 
-use super::args::resolve_shape;
-use super::odometer::Odometer;
-use super::{Array, Dims, Ints, Layout, room_for};
-use crate::fast::{self, Buffer};
-use crate::number::{Element, Float};
+use super::*;
 
 impl Array<f32> {
     /// An f32 array from a number, nested literals or a `Vec`. For other element types use
@@ -112,24 +108,43 @@ impl<T: Element> Array<T> {
         Self::from_elem(self.shape(), T::default())
     }
 
+    /// Converts each element as Rust's `as` does. A `bool` is 0 or 1, and all but 0 is `true`.
+    ///
+    /// ```
+    /// # use ndgrad::prelude::*;
+    /// let pixels = Array::from([0u8, 255]);
+    /// assert_eq!((pixels.cast::<f32>() / 255.0).to_vec(), [0.0, 1.0]);
+    /// ```
+    #[doc(alias = "astype", alias = "to")]
+    pub fn cast<U: Cast>(&self) -> Array<U>
+    where
+        T: Cast,
+    {
+        self.map(|x| U::narrow(x.widen()))
+    }
+
+    /// A dense array, from a buffer that is known to have the right length.
+    pub(crate) fn from_buffer(buffer: Buffer<T>, shape: &[usize]) -> Self {
+        debug_assert_eq!(buffer.len(), shape.iter().product());
+        Self { buffer: Arc::new(buffer), layout: Layout::dense(shape) }
+    }
+
     #[track_caller]
     fn filled(op: &str, shape: &[i128], value: T) -> Self {
         let shape = resolve_shape::<T>(op, shape);
         let len = room_for::<T>(op, &shape, &[]);
-        let plain = || Self::from_buffer(vec![value; len].into(), &shape);
-        fast::filled(&shape, value).unwrap_or_else(plain)
+        if let Some(out) = fast::filled(&shape, value) {
+            return out;
+        }
+        Self::from_buffer(vec![value; len].into(), &shape)
     }
 
     #[track_caller]
-    pub(super) fn generate(
-        op: &str,
-        shape: impl Ints,
-        mut element: impl FnMut(&[usize]) -> T,
-    ) -> Self {
+    pub(super) fn generate(op: &str, shape: impl Ints, mut f: impl FnMut(&[usize]) -> T) -> Self {
         let layout = Layout::dense(&resolve_shape::<T>(op, &shape.ints()));
         let mut odometer = Odometer::new(&layout);
         let values = Buffer::from_fn(room_for::<T>(op, &layout.shape, &[]), || {
-            let value = element(&odometer.index);
+            let value = f(&odometer.index);
             odometer.advance();
             value
         });

@@ -1,7 +1,6 @@
 //! Random arrays.
 
-use super::{Array, Ints};
-use crate::number::{Float, Rng};
+use super::*;
 
 impl Array<f32> {
     /// Uniform numbers from 0 up to, but not including, 1.

@@ -1,8 +1,7 @@
-//! Sorting. The work is to find the order; [`gather`](Array::gather) then moves the values.
+//! Ops that go along each row: sorting, and running totals. To sort, the work is to find the order;
+//! [`gather`](Array::gather) then moves the values.
 
-use super::math::is_nan;
-use super::{Array, Int, resolve_axis};
-use crate::number::Element;
+use super::*;
 
 impl<T: Element> Array<T> {
     /// The values in order along `axis`, and the index that each came from. The sort is *stable*:
@@ -57,5 +56,32 @@ impl<T: Element> Array<T> {
             order[..k].sort_unstable_by(compare);
         });
         order.slice_to(axis, 0..k, 1)
+    }
+
+    /// Calls `f(row, out)` on each row along `axis`, to fill the same row of the result.
+    pub(crate) fn map_rows<U: Element>(&self, axis: usize, f: impl Fn(&[T], &mut [U])) -> Array<U> {
+        let rows = self.transpose(axis, -1).contiguous();
+        let (mut out, width) = (Array::from_elem(rows.shape(), U::default()), rows.size(-1).max(1));
+        for (row, out) in rows.values().chunks(width).zip(out.as_mut_slice().chunks_mut(width)) {
+            f(row, out);
+        }
+        out.transpose(axis, -1)
+    }
+}
+
+impl<T: Float> Array<T> {
+    /// The running totals along `axis`.
+    #[track_caller]
+    pub fn cumsum(&self, axis: impl Int) -> Self {
+        self.map_rows(resolve_axis("cumsum", axis, self.shape()), |row, out: &mut [T]| {
+            // Kahan's summation: what one addition rounds away goes into the next.
+            let (mut total, mut excess) = (T::ZERO, T::ZERO);
+            for (out, &x) in out.iter_mut().zip(row) {
+                let term = x - excess;
+                *out = total + term;
+                excess = if out.is_finite() { (*out - total) - term } else { T::ZERO };
+                total = *out;
+            }
+        })
     }
 }

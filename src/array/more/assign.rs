@@ -1,12 +1,34 @@
-//! Assigning to a part of an array. A write to a view changes the view alone, so Python's
+//! Assigning to an array, or to a part of it. A write to a view changes the view alone, so Python's
 //! `a[part] = values` has to be a method of `a` itself.
 
-use std::ops::Range;
-
-use super::{Array, Int, Operand, Span, broadcasts_to, resolve_axis};
-use crate::number::Element;
+use super::*;
 
 impl<T: Element> Array<T> {
+    /// Changes one element, of this array alone. For many, see [`set_slice`](Self::set_slice) and
+    /// [`set_where`](Self::set_where).
+    ///
+    /// ```
+    /// # use ndgrad::prelude::*;
+    /// let a = Array::zeros([2, 2]);
+    /// let mut view = a.t();
+    /// view.set([0, -1], 5.0);
+    /// assert_eq!((view.get([0, 1]), a.get([1, 0])), (5.0, 0.0));
+    /// ```
+    #[track_caller]
+    pub fn set(&mut self, index: impl Ints, value: T) {
+        let index = resolve_element("set", &index.ints(), self.shape());
+        let position = Layout::dense(self.shape()).position(&index);
+        self.as_mut_slice()[position] = value;
+    }
+
+    /// Sets every element to `value`, in place.
+    ///
+    /// Like every write, this changes no other array. So `a.slice(1, 1..).fill_(0.0)` compiles, but
+    /// leaves `a` as it was. Use [`set_slice`](Self::set_slice) or [`set_where`](Self::set_where).
+    pub fn fill_(&mut self, value: T) {
+        self.map_(move |_| value);
+    }
+
     /// Writes `values`, a number or an array, over `self.slice(axis, range)`. They broadcast to the
     /// shape of that slice.
     ///
@@ -21,15 +43,10 @@ impl<T: Element> Array<T> {
     #[track_caller]
     pub fn set_slice(&mut self, axis: impl Int, range: impl Span, values: impl Operand<Self>) {
         let axis = resolve_axis("set_slice", axis, self.shape());
-        self.set_range(axis, range.within(self.shape()[axis]), &values.operand());
-    }
-
-    #[track_caller]
-    fn set_range(&mut self, axis: usize, range: Range<usize>, values: &Self) {
-        let mut shape = self.shape().to_vec();
-        shape[axis] = range.len();
-        let values = values.stretched("set_slice", "values", &shape);
-        self.zip_part_(|all| all.slice_to(axis, range, 1), &values, |_, new| new);
+        let range = range.within(self.shape()[axis]);
+        let part_of = |all: &Self| all.slice_to(axis, range.clone(), 1);
+        let values = values.operand().stretched("set_slice", "values", part_of(self).shape());
+        self.zip_part_(part_of, &values, |_, new| new);
     }
 
     /// Writes `values`, a number or an array, wherever `mask` is true. Both broadcast to this
@@ -52,11 +69,8 @@ impl<T: Element> Array<T> {
 
     #[track_caller]
     fn stretched(&self, op: &str, what: &str, to: &[usize]) -> Self {
-        let from = self.shape();
-        assert!(
-            broadcasts_to(from, to),
-            "{op}: cannot broadcast {what} of shape {from:?} to {to:?}"
-        );
+        let (from, fits) = (self.shape(), broadcasts_to(self.shape(), to));
+        assert!(fits, "{op}: cannot broadcast {what} of shape {from:?} to {to:?}");
         self.expand_to(to)
     }
 }

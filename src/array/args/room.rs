@@ -1,11 +1,18 @@
-//! Results that would not fit: in their element type, or in memory. Each is a panic at the caller's
-//! line, where Rust would wrap round or end the process without naming one.
-
-use super::{Array, Reduction, checked_len};
-use crate::number::{Element, Widening};
+//! Whether a result would fit in memory. If not, that is a panic at the caller's line, where Rust
+//! would wrap round or end the process without naming one.
 
 /// Below this many bytes we do not ask first. If so little is refused, no shape is to blame.
 const LARGE: usize = 1 << 30;
+
+/// The number of elements in `shape`. Refuses a shape whose sizes, strides or bytes overflow.
+#[track_caller]
+pub fn checked_len<T>(op: &str, shape: &[usize]) -> usize {
+    let bytes =
+        shape.iter().try_fold(size_of::<T>(), |bytes, &size| bytes.checked_mul(size.max(1)));
+    let fits = bytes.is_some_and(|bytes| isize::try_from(bytes).is_ok());
+    assert!(fits, "{op}: shape {shape:?} is too large: its size overflows");
+    shape.iter().product()
+}
 
 /// The number of elements in `shape`, that of a new array which `op` makes from these `operands`.
 #[inline]
@@ -29,24 +36,4 @@ fn ask_for(bytes: usize, op: &str, shape: &[usize], operands: &[&[usize]]) {
     let from = if operands.is_empty() { operands } else { format!(", from shapes {operands}") };
     let gigabytes = bytes as f64 / 1e9;
     panic!("{op}: there is no memory for a result of shape {shape:?} ({gigabytes:.1} GB){from}");
-}
-
-impl<T: Element> Array<T> {
-    #[track_caller]
-    pub(super) fn sum_of_integers(&self, axes: &Reduction, (widen, narrow): Widening<T>) -> Self {
-        let (shape, mut totals) = (axes.out_shape(self.shape()), Vec::new());
-        let rows = self.permute_to(&axes.reduced_last(self.ndim()));
-        let (mut values, count) = (rows.iter(), axes.count(self.shape()));
-        for _ in 0..shape.iter().product() {
-            let total = values.by_ref().take(count).map(widen).sum();
-            let Some(total) = narrow(total) else {
-                panic!(
-                    "sum: the total {total} does not fit in {}; cast first, as in `.cast::<i64>().sum()`",
-                    std::any::type_name::<T>()
-                )
-            };
-            totals.push(total);
-        }
-        Self::from_vec(totals, &shape[..])
-    }
 }

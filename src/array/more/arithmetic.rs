@@ -2,8 +2,7 @@
 
 use std::ops::{Add, AddAssign, Div, DivAssign, Mul, MulAssign, Neg, Sub, SubAssign};
 
-use super::{Array, Operand, broadcasts_to};
-use crate::number::{Element, Float};
+use super::*;
 
 macro_rules! operator {
     ($Op:ident $op:ident, $OpAssign:ident $op_assign:ident, $name:literal) => {
@@ -67,16 +66,5 @@ impl<T: Element + Neg<Output = T>> Neg for Array<T> {
     type Output = Array<T>;
     fn neg(self) -> Array<T> {
         -&self
-    }
-}
-
-impl<T: Float> Array<T> {
-    /// `self += alpha * other`, in place and in one pass. As with [`map_`](Self::map_), no other
-    /// array changes, not even one that this is a view of.
-    #[doc(alias = "axpy")]
-    #[track_caller]
-    pub fn add_(&mut self, other: impl Operand<Self>, alpha: f64) {
-        let alpha = T::from_f64(alpha);
-        self.zip_in_place_as("add_", &other.operand(), move |a, b| a + alpha * b);
     }
 }

@@ -1,13 +1,22 @@
-//! Padding, rolling, repeating and cutting up: new arrangements, made of views, `take` and `concat`.
+//! Flattening, padding, rolling and repeating: new arrangements, made of views, `take` and `concat`.
 //! The functions at the end work out the sizes and indices, for tensors too.
 
 use std::ops::Mul;
 
-use super::args::resolve_shape;
-use super::{Array, Int, Ints, Operand, resolve_axis};
-use crate::number::Element;
+use super::*;
 
 impl<T: Element> Array<T> {
+    /// Merges the axes from `start` to `end`, both included, into one.
+    #[track_caller]
+    pub fn flatten(&self, start: impl Int, end: impl Int) -> Self {
+        let shape = if self.ndim() == 0 { &[1] } else { self.shape() };
+        let start = resolve_axis("flatten", start, shape);
+        let end = resolve_axis("flatten", end, shape);
+        assert!(start <= end, "flatten: axis {start} of shape {shape:?} comes after axis {end}");
+        let merged = shape[start..=end].iter().product();
+        self.reshape_to(&[&shape[..start], &[merged], &shape[end + 1..]].concat())
+    }
+
     /// Each index of `axis` in turn, without that axis: `unbind(0)` gives the rows of a matrix.
     #[track_caller]
     pub fn unbind(&self, axis: impl Int) -> Vec<Self> {
@@ -82,7 +91,7 @@ impl<T: Element> Array<T> {
     #[doc(alias = "argwhere")]
     pub fn nonzero(&self) -> Array<usize> {
         let found = Vec::from_iter(self.iter().enumerate().filter(|&(_, x)| x != T::default()));
-        let dense = super::Layout::dense(self.shape());
+        let dense = Layout::dense(self.shape());
         Array::from_fn([found.len(), self.ndim()], |at| {
             let (position, axis) = (found[at[0]].0, at[1]);
             position / dense.strides[axis] % dense.shape[axis]

@@ -5,8 +5,7 @@
 //! axis it has (image + 2·padding − size) / stride + 1 stops. A *place* is one cell of the window.
 //! Its places are `dilation` pixels apart, usually 1; with more, count the gaps in its size.
 
-use super::{Array, Ints, checked_len};
-use crate::number::Float;
+use super::*;
 
 /// Every field is `[vertical, horizontal]`.
 #[derive(Clone, Copy, Debug)]
@@ -69,21 +68,26 @@ impl Window {
         Some(row * self.image[1] + column)
     }
 
-    /// *im2col*: writes what the window sees at each stop as one column of a matrix of *patches*.
-    /// `[batch, channels, height, width]` becomes `[batch, channels·places, stops]`.
-    pub fn unfold<T: Float>(&self, images: &Array<T>) -> Array<T> {
-        let (batch, channels) = (images.size(0), images.size(1));
-        let (pixels, mut patches) = (images.to_vec(), Vec::new());
-        for plane in 0..batch * channels {
+    /// Calls `visit(cell, pixel)` for each cell of the patches that is a copy of a pixel, and not of
+    /// the padding. Both are counted in row-major order, through all the planes.
+    fn for_each_copy(&self, planes: usize, mut visit: impl FnMut(usize, usize)) {
+        for plane in 0..planes {
             for place in 0..self.places() {
                 for stop in 0..self.stops() {
-                    patches.push(match self.pixel(place, stop) {
-                        Some(pixel) => pixels[plane * self.area() + pixel],
-                        None => T::ZERO,
-                    });
+                    let Some(pixel) = self.pixel(place, stop) else { continue };
+                    let cell = (plane * self.places() + place) * self.stops() + stop;
+                    visit(cell, plane * self.area() + pixel);
                 }
             }
         }
+    }
+
+    /// *im2col*: writes what the window sees at each stop as one column of a matrix of *patches*.
+    /// `[batch, channels, height, width]` becomes `[batch, channels·places, stops]`.
+    pub fn unfold<T: Float>(&self, images: &Array<T>) -> Array<T> {
+        let (batch, channels, pixels) = (images.size(0), images.size(1), images.to_vec());
+        let mut patches = vec![T::ZERO; batch * channels * self.places() * self.stops()];
+        self.for_each_copy(batch * channels, |cell, pixel| patches[cell] = pixels[pixel]);
         Array::from_vec(patches, [batch, channels * self.places(), self.stops()])
     }
 
@@ -91,18 +95,10 @@ impl Window {
     /// came from. A pixel is in many patches, and so gets many.
     pub fn fold<T: Float>(&self, patches: &Array<T>) -> Array<T> {
         let (batch, channels) = (patches.size(0), patches.size(1) / self.places());
-        let (values, mut pixels) =
-            (patches.to_vec(), vec![T::ZERO; batch * channels * self.area()]);
-        for plane in 0..batch * channels {
-            for place in 0..self.places() {
-                for stop in 0..self.stops() {
-                    let Some(pixel) = self.pixel(place, stop) else { continue };
-                    let total = &mut pixels[plane * self.area() + pixel];
-                    *total = *total + values[(plane * self.places() + place) * self.stops() + stop];
-                }
-            }
-        }
-        Array::from_vec(pixels, [batch, channels, self.image[0], self.image[1]])
+        let (values, mut sums) = (patches.to_vec(), vec![T::ZERO; batch * channels * self.area()]);
+        let add = |cell: usize, pixel: usize| sums[pixel] = sums[pixel] + values[cell];
+        self.for_each_copy(batch * channels, add);
+        Array::from_vec(sums, [batch, channels, self.image[0], self.image[1]])
     }
 }
 

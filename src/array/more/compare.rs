@@ -2,10 +2,7 @@
 
 use std::ops::{BitAnd, BitOr, Not};
 
-use super::shape::broadcast_shapes;
-use super::{Array, Operand, room_for};
-use crate::fast;
-use crate::number::{Element, Float};
+use super::*;
 
 macro_rules! comparison {
     ($($name:ident $sign:tt)*) => {$(
@@ -20,6 +17,18 @@ macro_rules! comparison {
 impl<T: Element> Array<T> {
     comparison!(eq == ne != lt < le <= gt > ge >=);
 
+    /// The larger of each pair, with broadcasting. NaN wins.
+    #[track_caller]
+    pub fn maximum(&self, other: impl Operand<Self>) -> Self {
+        self.zip_as("maximum", &other.operand(), larger)
+    }
+
+    /// The smaller of each pair, with broadcasting. NaN wins.
+    #[track_caller]
+    pub fn minimum(&self, other: impl Operand<Self>) -> Self {
+        self.zip_as("minimum", &other.operand(), smaller)
+    }
+
     /// This array where `mask` is true, and `other` elsewhere. All three broadcast.
     /// `where` is a keyword in Rust, hence the underscore.
     ///
@@ -31,22 +40,16 @@ impl<T: Element> Array<T> {
     #[doc(alias = "where")]
     #[track_caller]
     pub fn where_(&self, mask: &Array<bool>, other: impl Operand<Self>) -> Self {
-        self.or_else(mask, &other.operand())
-    }
-
-    #[track_caller]
-    fn or_else(&self, mask: &Array<bool>, other: &Self) -> Self {
+        let other = other.operand();
         let shape = broadcast_shapes("where", self.shape(), other.shape());
         let shape = broadcast_shapes("where", &shape, mask.shape());
         room_for::<T>("where", &shape, &[self.shape(), mask.shape(), other.shape()]);
-        if let Some(out) = fast::where_(self, mask, other, &shape) {
+        if let Some(out) = fast::where_(self, mask, &other, &shape) {
             return out;
         }
-        let (x, mask, y) =
-            (self.expand_to(&shape), mask.expand_to(&shape), other.expand_to(&shape));
-        let chosen =
-            mask.iter().zip(x.iter().zip(y.iter())).map(|(m, (x, y))| if m { x } else { y });
-        Self::from_vec(chosen.collect(), &shape[..])
+        let (mask, [x, y]) = (mask.expand_to(&shape), [self, &other].map(|a| a.expand_to(&shape)));
+        let choose = |(holds, (x, y))| if holds { x } else { y };
+        Self::from_vec(mask.iter().zip(x.iter().zip(y.iter())).map(choose).collect(), &shape[..])
     }
 
     /// This array with `value` wherever `mask` is true. The two broadcast.
@@ -86,6 +89,14 @@ impl<T: Float> Array<T> {
         let close =
             |a: f64, b: f64| a == b || (b.is_finite() && (a - b).abs() <= atol + rtol * b.abs());
         self.zip_as("allclose", &other.operand(), |a, b| close(a.to_f64(), b.to_f64())).all()
+    }
+}
+
+impl<T> Array<T> {
+    /// A key that living arrays share only if they are the same view of the same buffer.
+    pub(crate) fn id(&self) -> Vec<usize> {
+        let start = [std::sync::Arc::as_ptr(&self.buffer).addr(), self.layout.offset];
+        [&start, self.shape(), self.strides()].concat()
     }
 }
 

@@ -2,8 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::Array;
-use crate::number::Float;
+use super::*;
 
 impl<T: Float> Array<T> {
     /// Einstein summation; see [`Tensor::einsum`](crate::Tensor::einsum).
@@ -137,14 +136,10 @@ impl<F: Factor> Term<F> {
     #[track_caller]
     fn arranged(&self, wanted: &[char]) -> F {
         let unwanted = self.letters_where(|letter| !wanted.contains(letter));
-        let moved = self
-            .values
-            .permute(&Vec::from_iter(wanted.iter().chain(&unwanted).map(|&l| self.axis(l))));
-        if unwanted.is_empty() {
-            moved
-        } else {
-            moved.sum_over(&Vec::from_iter(wanted.len()..self.letters.len()))
-        }
+        let order = Vec::from_iter(wanted.iter().chain(&unwanted).map(|&letter| self.axis(letter)));
+        let moved = self.values.permute(&order);
+        let summed = Vec::from_iter(wanted.len()..order.len());
+        if summed.is_empty() { moved } else { moved.sum_over(&summed) }
     }
 
     /// The values with one axis for each group of letters.
@@ -161,9 +156,8 @@ impl<F: Factor> Term<F> {
         let inner = self.letters_where(|l| other.letters.contains(l) && !needed.contains(l));
         let rows = self.letters_where(|l| !other.letters.contains(l) && needed.contains(l));
         let columns = other.letters_where(|l| !self.letters.contains(l) && needed.contains(l));
-        let product = self
-            .grouped([&batch, &rows, &inner])
-            .matmul(&other.grouped([&batch, &inner, &columns]));
+        let left = self.grouped([&batch, &rows, &inner]);
+        let product = left.matmul(&other.grouped([&batch, &inner, &columns]));
         let shape = [self.sizes(&batch), self.sizes(&rows), other.sizes(&columns)].concat();
         Self { values: product.reshape(&shape), letters: [batch, rows, columns].concat() }
     }

@@ -4,8 +4,15 @@
 
 mod common;
 
+mod api;
 mod arrays;
+mod data;
+mod docs;
 mod engine;
 mod files;
-mod guide;
+mod higher_order;
 mod inspect;
+mod nn;
+mod ops;
+mod optim;
+mod process;

@@ -2,9 +2,10 @@
 
 use std::fmt;
 use std::fs::File;
-use std::io::Read;
+use std::io::{self, Read};
 use std::path::Path;
 
+use ndgrad::io::gzip;
 use ndgrad::prelude::*;
 
 use super::common::Stop;
@@ -16,8 +17,9 @@ use super::vocabulary::Vocabulary;
 /// The default text: the book and some of the source, as they were in ndgrad 0.1.0.
 ///
 /// Never edit it. A saved model knows only the characters that it was trained on, so one new
-/// character here would stop every such model from training on.
-pub const BUILT_IN: &str = include_str!("built_in.txt");
+/// character here would stop every such model from training on. It is gzipped so that no search
+/// turns up its old code, or the lab's answers.
+const BUILT_IN: &[u8] = include_bytes!("built_in.txt.gz");
 
 /// The windows of text in a batch.
 const BATCH: usize = 12;
@@ -36,7 +38,8 @@ pub type Batch = (Array<usize>, Array<usize>);
 pub fn prepare(flags: &Flags) -> Result<(Vocabulary, Option<Corpus>), Stop> {
     let loaded = flags.load.as_deref().map(Vocabulary::load).transpose()?;
     let keeps_crlf = loaded.as_ref().is_some_and(|vocabulary| vocabulary.keeps_crlf);
-    let text = flags.text.as_deref().map_or(Ok(BUILT_IN.into()), |path| read(path, keeps_crlf))?;
+    let text =
+        flags.text.as_deref().map_or_else(|| Ok(built_in()), |path| read(path, keeps_crlf))?;
     let vocabulary = loaded.unwrap_or_else(|| Vocabulary::of(&text));
     let unknown = |c| format!("has {c:?}, which is not in the loaded model's vocabulary");
     match (vocabulary.encode(&text), &flags.text) {
@@ -47,6 +50,11 @@ pub fn prepare(flags: &Flags) -> Result<(Vocabulary, Option<Corpus>), Stop> {
         }
         (Err(c), Some(path)) => Err(Stop::file(path, format!("the text {}", unknown(c)))),
     }
+}
+
+/// The default text, unpacked.
+pub fn built_in() -> String {
+    io::read_to_string(gzip::Reader::new(BUILT_IN)).expect("the built-in text is gzipped UTF-8")
 }
 
 /// Reads a UTF-8 file that is long enough to train on. CRLF becomes LF, unless it is kept.

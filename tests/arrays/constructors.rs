@@ -73,3 +73,11 @@ fn choices_follow_their_weights() {
     let orders = (0..DRAWS).flat_map(|_| super::slow::random_order(4, &mut rng));
     assert_close(&shares(Array::from_iter(orders).reshape([-1, 4])), [[0.25; 4]; 4], 0.005);
 }
+
+#[test]
+fn randperm_holds_each_number_once() {
+    let order = Array::randperm(50, &mut Rng::new(0));
+    assert_eq!(order.sort(0, false).0, Array::from(0..50));
+    assert_ne!(order, Array::from(0..50));
+    assert_eq!(order, Array::randperm(50, &mut Rng::new(0)));
+}

@@ -108,3 +108,29 @@ fn a_literal_keeps_its_digits_beside_f64() {
     let one = Array::from(1.0f64);
     assert_eq!([(0.1 * &one).item(), (&one * 0.1).item()], [0.1, 0.1]);
 }
+
+#[test]
+fn erf_fills_an_f64_and_has_its_slope_on_duals() {
+    // From Python's `math.erf`.
+    for (x, want) in [
+        (0.0, 0.0),
+        (1e-10, 1.1283791670955126e-10),
+        (0.5, 0.5204998778130465),
+        (1.0, 0.8427007929497149),
+        (1.999, 0.9953015566513705),
+        (2.0, 0.9953222650189527),
+        (3.0, 0.9999779095030014),
+        (5.0, 0.9999999999984626),
+        (1e200, 1.0),
+        (f64::INFINITY, 1.0),
+    ] {
+        let slope = std::f64::consts::FRAC_2_SQRT_PI * f64::exp(-x * x);
+        for sign in [1.0, -1.0] {
+            let got = Array::scalar(Dual::new(sign * x, 1.0)).erf().item();
+            assert_eq!(got.value, Array::scalar(sign * x).erf().item());
+            assert!((got.value - sign * want).abs() <= 1e-15 * want, "erf {x} = {got}");
+            assert!((got.tangent - slope).abs() <= 1e-12 * slope, "erf {x} = {got}");
+        }
+    }
+    assert!(Array::scalar(f64::NAN).erf().item().is_nan());
+}

@@ -105,3 +105,12 @@ fn triangles_of_a_batch() {
         assert_same(&array.triu(diagonal), &keep(|above| above >= 0), "triu");
     }
 }
+
+#[test]
+fn nonzero_lists_indices() {
+    let a = Array::new([[0.0, f32::NAN, 0.0], [-0.0, 2.0, -3.0]]);
+    assert_eq!(a.nonzero(), Array::from([[0, 1], [1, 1], [1, 2]]));
+    assert_eq!(a.t().lt(0.0).nonzero(), Array::from([[2, 1]]));
+    assert_eq!(Tensor::zeros([2, 0, 3]).nonzero().shape(), [0, 3]);
+    assert_eq!(Tensor::new(5.0).nonzero().shape(), [1, 0]);
+}

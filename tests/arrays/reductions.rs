@@ -129,3 +129,14 @@ fn long_sums_do_not_stall() {
     // A plain running total of a million tenths is 1% too large.
     assert_close(&Array::full(1_000_000, 0.1).cumsum(0).select(0, -1), 100_000.0, 1e-6);
 }
+
+#[test]
+fn a_sum_of_integers_fits_or_says_to_cast() {
+    let panic = catch(|| Array::from([200u8, 100, 7]).sum()).unwrap_err();
+    assert!(panic.message.contains("307 does not fit in u8; cast"), "{panic:?}");
+    assert_eq!(panic.file, file!());
+    assert_eq!(Array::from([200u8, 100, 7]).cast::<u32>().sum().item(), 307);
+    // Only the total has to fit.
+    assert_eq!(Array::from([[100i8, 1], [100, 2], [-90, 3]]).sum_over(0).to_vec(), [110, 6]);
+    assert!(catch(|| Array::from([i64::MIN, -1]).sum()).is_err());
+}

@@ -3,6 +3,7 @@
 use ndgrad::prelude::*;
 
 use super::slow::*;
+use crate::common::strided;
 
 /// One random update in place, of both.
 fn write(array: &mut Array<f64>, slow: &mut Slow, rng: &mut Rng) {
@@ -93,4 +94,21 @@ fn a_recycled_buffer_shows_nothing_of_its_last_use() {
     assert_eq!(Array::ones([100, 0]).matmul(&Array::ones([0, 100])).sum().item(), 0.0);
     dirty();
     assert_eq!(Array::ones([100, 0, 100]).sum_over(1).sum().item(), 0.0);
+}
+
+#[test]
+fn assignment_changes_one_array_alone() {
+    let row = Array::new([1.0, 2.0, 3.0]);
+    for original in [row.expand([2, 3]), strided(&row.expand([2, 3]), f32::NAN)] {
+        let (mut a, mut b) = (original.clone(), original.clone());
+        a.set_slice(-1, 1.., Array::new([[7.0], [8.0]]));
+        a.set_slice(0, 2.., 0.0);
+        assert_eq!(a, Array::new([[1.0, 7.0, 7.0], [1.0, 8.0, 8.0]]));
+        a.set_slice(1, ..2, a.slice(1, 1..) + original.slice(1, 1..));
+        assert_eq!(a, Array::new([[9.0, 10.0, 7.0], [10.0, 11.0, 8.0]]));
+        b.set_where(&row.ne(2.0), Array::new([[7.0], [8.0]]));
+        b.set_where(&b.eq(8.0), 0.0);
+        assert_eq!(b, Array::new([[7.0, 2.0, 7.0], [0.0, 2.0, 0.0]]));
+        assert_eq!(original, Array::new([[1.0, 2.0, 3.0], [1.0, 2.0, 3.0]]));
+    }
 }

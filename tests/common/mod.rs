@@ -3,8 +3,11 @@
 #![allow(dead_code)] // Each program uses its own part.
 
 use std::cell::{Cell, RefCell};
+use std::fs;
 use std::panic::{self, AssertUnwindSafe};
+use std::path::{Path, PathBuf};
 use std::sync::Once;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use ndgrad::Element;
 use ndgrad::prelude::*;
@@ -91,4 +94,56 @@ pub fn catch<R>(work: impl FnOnce() -> R) -> Result<R, Panic> {
         let (file, line) = PLACE.take();
         Panic { message, file, line }
     })
+}
+
+pub fn leaf(values: impl Into<Array>) -> Tensor {
+    Tensor::new(values).requires_grad()
+}
+
+/// The gradient's elements.
+#[track_caller]
+pub fn grad(tensor: &Tensor) -> Vec<f32> {
+    tensor.grad().expect("a gradient arrived").to_vec()
+}
+
+/// An empty folder that is removed afterwards.
+pub struct Folder(pub PathBuf);
+
+impl Folder {
+    pub fn new() -> Self {
+        static COUNT: AtomicUsize = AtomicUsize::new(0);
+        let name =
+            format!("files-{}-{}", std::process::id(), COUNT.fetch_add(1, Ordering::Relaxed));
+        let path = Path::new(env!("CARGO_TARGET_TMPDIR")).join(name);
+        let _ = fs::remove_dir_all(&path);
+        fs::create_dir_all(&path).unwrap();
+        Self(path)
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.0.join(name)
+    }
+
+    pub fn write(&self, name: &str, contents: impl AsRef<[u8]>) -> PathBuf {
+        let path = self.path(name);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        // Truncating a file in place makes some file systems flush it, which is slow.
+        let _ = fs::remove_file(&path);
+        fs::write(&path, contents).unwrap();
+        path
+    }
+
+    pub fn names(&self) -> Vec<String> {
+        let entries = fs::read_dir(&self.0).unwrap();
+        let mut names: Vec<_> =
+            entries.map(|e| e.unwrap().file_name().into_string().unwrap()).collect();
+        names.sort();
+        names
+    }
+}
+
+impl Drop for Folder {
+    fn drop(&mut self) {
+        let _ = fs::remove_dir_all(&self.0);
+    }
 }

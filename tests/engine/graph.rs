@@ -5,9 +5,9 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::thread;
 
 use ndgrad::autograd::{BackFuncs, is_grad_enabled, topological_sort, wrap_forward_fn};
+use ndgrad::prelude::*;
 
-use super::*;
-use crate::common::catch;
+use crate::common::{catch, grad, leaf};
 
 #[test]
 fn a_second_backward_adds_the_same_again() {
@@ -225,4 +225,14 @@ fn a_chain_of_a_million_ops_needs_no_stack() {
         drop((0..100_000).fold(x.clone(), |y, _| 1.0 - y));
     };
     thread::Builder::new().stack_size(256 << 10).spawn(work).unwrap().join().unwrap();
+}
+
+#[test]
+fn a_long_chain_of_ops_that_capture_their_input_can_be_dropped() {
+    let mut y = leaf(1.0);
+    for _ in 0..100_000 {
+        let input = y.clone();
+        y = Tensor::unary("same", &y, y.array().clone(), move |g, _, _| g * input.array());
+    }
+    assert_eq!(y.item(), 1.0);
 }

@@ -1,7 +1,5 @@
 //! Tables with text and gaps, and the rule for the first lines, which both readers keep.
 
-use ndgrad::Rng;
-use ndgrad::data::split_rows;
 use ndgrad::io::Result;
 use ndgrad::io::csv::{self, Options, Table};
 
@@ -176,18 +174,4 @@ fn the_headers_of_pandas_and_r_need_the_option() {
     for result in both("0,1,2\n5,6,7\n", Options::new()) {
         assert_eq!(result.unwrap().1, [0.0, 1.0, 2.0, 5.0, 6.0, 7.0]);
     }
-}
-
-#[test]
-fn a_split_deals_each_row_once_and_follows_its_seed() {
-    let split = |seed| {
-        let (train, validation) = split_rows(50, 0.25, &mut Rng::new(seed));
-        [train.to_vec(), validation.to_vec()]
-    };
-    assert_eq!(split(1).map(|rows| rows.len()), [37, 13]);
-    let mut rows = split(1).concat();
-    rows.sort();
-    assert_eq!(rows, Vec::from_iter(0..50));
-    assert_eq!(split(1), split(1));
-    assert_ne!(split(1), split(2));
 }

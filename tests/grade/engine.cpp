@@ -2,7 +2,9 @@
 // If you are writing your own, stop here: this is the answer.
 //
 // With no arguments it is right. Each argument switches on the mistake of that name in
-// examples/course/grade/stages/mistakes.txt; with "scalar-" in front, it is made in the scalar engine.
+// examples/course/grade/stages/mistakes.txt; with "scalar-" in front, it is made in the scalar
+// engine.
+//
 // Two more words change only how a wrong order shows: "right-to-left" visits parents in the other
 // order, and "strict" crashes when a gradient arrives too late, where it would otherwise be lost.
 

@@ -10,9 +10,7 @@ macro_rules! located {
 mod draw;
 mod finite;
 mod gradcheck;
-mod observe;
 mod page;
-mod readme;
 mod second;
 mod trace;
 mod unreached;

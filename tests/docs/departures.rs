@@ -1,0 +1,48 @@
+//! Our side of the guide's list of departures. The comments say what PyTorch 2.13 does.
+
+use ndgrad::nn::{avg_pool2d, max_pool2d};
+use ndgrad::prelude::*;
+
+use crate::common::catch;
+
+#[track_caller]
+fn assert_refused<R>(op: &str, work: impl FnOnce() -> R) {
+    let message = catch(work).err().expect("it was accepted").message;
+    assert!(message.starts_with(op), "{message}");
+}
+
+#[test]
+fn what_pytorch_accepts_and_we_refuse() {
+    let image = Tensor::ones([1, 2, 2]);
+    assert_refused("conv2d", || Conv2d::new(1, 1, 2, &mut Rng::new(0)).forward(&image));
+    assert_refused("max_pool2d", || max_pool2d(&image, 2, 2, 0));
+    assert_refused("avg_pool2d", || avg_pool2d(&image, 2, 2, 0));
+    assert_refused("batch_norm", || BatchNorm::new(2).forward(&Tensor::ones([0, 2])));
+    assert_refused("clamp", || image.clamp(3.0, 1.0));
+    assert_refused("pad", || image.pad([0, 0, -1], [0, 0, 0], 0.0));
+
+    let w = Parameter::new(Array::new([1.0, 1.0]));
+    w.tensor().backward_with(&Array::new([3.0, 4.0]));
+    assert_refused("optim", || clip_grad_norm([&w], f64::INFINITY));
+    assert_eq!(clip_grad_norm([&w], f64::MAX), 5.0);
+    assert_eq!(w.grad().unwrap().to_vec(), [3.0, 4.0]);
+}
+
+#[test]
+fn what_gives_another_answer() {
+    // ValueError.
+    Sgd::new(Parameters::<f32>::new(), 0.1).step();
+    // 0, 0.5 and 1.
+    assert_eq!([2, 3, 4].map(|step| Schedule::cosine(1.0, 0.0, 2).at(step)), [0.0; 3]);
+    // −3.5 for `/` and −4 for `//`; and −∞.
+    assert_eq!((Array::from([-7i64]) / Array::from([2i64])).to_vec(), [-3]);
+    assert_refused("attempt to divide", || Array::from([-7i64]) / Array::from([0i64]));
+    // [4, 2].
+    assert_eq!(Tensor::ones([2, 3, 4]).diagonal().shape(), [2, 3]);
+    // [0, 1, 0].
+    let x = Tensor::new([1.0, f32::NAN, 2.0]).requires_grad();
+    x.max().backward();
+    assert!(x.grad().unwrap().iter().all(f32::is_nan), "{:?}", x.grad());
+    // `x.double()` needs a gradient.
+    assert!(!Tensor::from(x.array().cast::<f64>()).needs_grad());
+}

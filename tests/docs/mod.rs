@@ -1,0 +1,5 @@
+//! Keeps README.md and the tables of `guide::pytorch` true.
+
+mod departures;
+mod readme;
+mod table;

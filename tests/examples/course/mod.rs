@@ -1,0 +1,6 @@
+//! The course: its book, and the machinery in `examples/course/`.
+
+mod figures;
+mod grade;
+mod lab;
+mod notes;

@@ -1,4 +1,0 @@
-//! Keeps the tables of `guide::pytorch` true.
-
-mod departures;
-mod table;

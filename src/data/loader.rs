@@ -30,16 +30,13 @@ impl<X: Element, Y: Element> DataLoader<X, Y> {
     pub fn new(inputs: Array<X>, targets: Array<Y>, batch_size: usize) -> Self {
         let (x, y) = (inputs.shape(), targets.shape());
         assert!(
-            !x.is_empty() && x.first() == y.first(),
+            inputs.ndim() > 0 && targets.ndim() > 0 && x[0] == y[0],
             "DataLoader: inputs of shape {x:?} and targets of shape {y:?} must have the same first axis"
         );
         assert!(batch_size > 0, "DataLoader: the batch size must be at least 1");
-        Self {
-            inputs: inputs.contiguous(),
-            targets: targets.contiguous(),
-            batch_size,
-            drop_last: false,
-        }
+        // Rows are quickest to pick when each lies in one piece.
+        let (inputs, targets) = (inputs.contiguous(), targets.contiguous());
+        Self { inputs, targets, batch_size, drop_last: false }
     }
 
     /// Leaves out a last batch that would be smaller than the others.
@@ -64,23 +61,26 @@ impl<X: Element, Y: Element> DataLoader<X, Y> {
     }
 
     /// One pass over the examples, in an order drawn from `rng`. Call it again for each epoch.
-    pub fn shuffled<'a>(
-        &'a self,
+    // `use<…>` lists what the batches borrow. It leaves out `rng`, which is free again at once.
+    pub fn shuffled(
+        &self,
         rng: &mut Rng,
-    ) -> impl Iterator<Item = (Array<X>, Array<Y>)> + use<'a, X, Y> {
+    ) -> impl Iterator<Item = (Array<X>, Array<Y>)> + use<'_, X, Y> {
         let mut order: Vec<usize> = (0..self.inputs.size(0)).collect();
         rng.shuffle(&mut order);
         self.batches(order)
     }
 
+    /// Every batch in turn. Each is made only when it is asked for.
     fn batches(&self, order: Vec<usize>) -> impl Iterator<Item = (Array<X>, Array<Y>)> {
         (0..self.len()).map(move |index| self.batch(&order, index))
     }
 
     /// Batch number `index`, when the examples are taken in this `order`.
     fn batch(&self, order: &[usize], index: usize) -> (Array<X>, Array<Y>) {
-        let rest = &order[index * self.batch_size..];
-        let rows = Array::from(&rest[..self.batch_size.min(rest.len())]);
+        let start = index * self.batch_size;
+        let end = order.len().min(start + self.batch_size);
+        let rows = Array::from(&order[start..end]);
         (self.inputs.getitem(&rows), self.targets.getitem(&rows))
     }
 }

@@ -22,6 +22,11 @@ impl Error {
         Self { path: path.to_owned(), cause }
     }
 
+    /// A file whose contents are [`invalid`].
+    pub(crate) fn invalid(path: &Path, cause: impl Into<String>) -> Self {
+        Self::new(path, invalid(cause))
+    }
+
     /// The file or folder at fault.
     pub fn path(&self) -> &Path {
         &self.path
@@ -68,6 +73,11 @@ pub(crate) fn invalid(cause: impl Into<String>) -> io::Error {
 /// The cause for a file that ends too soon.
 pub(crate) fn truncated(detail: impl fmt::Display) -> io::Error {
     io::Error::new(ErrorKind::UnexpectedEof, format!("the file is truncated: {detail}"))
+}
+
+/// Says in which part of a file a cause lies, as in `tensor "bias": …`.
+pub(crate) fn about(part: &str, name: &str) -> impl Fn(io::Error) -> io::Error {
+    move |cause| io::Error::new(cause.kind(), format!("{part} {}: {cause}", quoted(name)))
 }
 
 /// Text from a file, in quotes and cut to a length that suits a message.

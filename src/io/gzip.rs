@@ -24,53 +24,40 @@ pub(super) const MAGIC: [u8; 2] = [0x1f, 0x8b];
 /// # Ok::<(), std::io::Error>(())
 /// ```
 pub struct Reader<R> {
-    bits: Bits<R>,
-    member: Option<Member>,
-    /// How much of the member's current piece has been handed out.
-    used: usize,
+    inflater: Inflater<R>,
+    /// The checksum of the current member so far, and its size modulo 2³². `None` before the first.
+    sums: Option<(u32, u32)>,
     failed: bool,
-}
-
-#[derive(Default)]
-struct Member {
-    inflater: Inflater,
-    crc: u32,
-    /// The unpacked size so far, modulo 2³².
-    size: u32,
 }
 
 impl<R: BufRead> Reader<R> {
     /// Wraps a source of gzip data. Nothing is read yet.
     pub fn new(packed: R) -> Self {
-        Self { bits: Bits::new(packed), member: None, used: 0, failed: false }
-    }
-
-    fn unread(&self) -> &[u8] {
-        self.member.as_ref().map_or(&[], |member| &member.inflater.piece()[self.used..])
+        Self { inflater: Inflater::new(packed), sums: None, failed: false }
     }
 
     /// Decodes another piece. Says whether there was one.
     fn advance(&mut self) -> io::Result<bool> {
-        let bits = &mut self.bits;
-        let member = match &mut self.member {
-            Some(member) if !member.inflater.is_done() => member,
-            Some(_) if !another_member_follows(bits)? => return Ok(false),
-            slot => {
-                read_header(bits)?;
-                slot.insert(Member::default())
+        let inflater = &mut self.inflater;
+        let (crc, size) = match &mut self.sums {
+            Some(sums) if !inflater.is_done() => sums,
+            Some(_) if !another_member_follows(&mut inflater.bits)? => return Ok(false),
+            sums => {
+                read_header(&mut inflater.bits)?;
+                inflater.restart();
+                sums.insert((0, 0))
             }
         };
-        self.used = 0;
-        member.inflater.advance(bits)?;
-        let piece = member.inflater.piece();
-        member.crc = crc32(member.crc, piece);
-        member.size = member.size.wrapping_add(piece.len() as u32);
-        if member.inflater.is_done() {
+        inflater.advance()?;
+        *crc = crc32(*crc, inflater.unread());
+        *size = size.wrapping_add(inflater.unread().len() as u32);
+        if inflater.is_done() {
+            let bits = &mut inflater.bits;
             let mut word = || io::Result::Ok((bits.take(16)? | bits.take(16)? << 16) as u32);
-            if word()? != member.crc {
+            if word()? != *crc {
                 refuse!("the gzip checksum is wrong, so the file is corrupt");
             }
-            if word()? != member.size {
+            if word()? != *size {
                 refuse!("the gzip data is corrupt: it does not unpack to the size that it states");
             }
         }
@@ -83,20 +70,22 @@ impl<R: BufRead> BufRead for Reader<R> {
         if self.failed {
             refuse!("the gzip data cannot be read past an error");
         }
-        while self.unread().is_empty() && self.advance().inspect_err(|_| self.failed = true)? {}
-        Ok(self.unread())
+        while self.inflater.unread().is_empty() {
+            if !self.advance().inspect_err(|_| self.failed = true)? {
+                break;
+            }
+        }
+        Ok(self.inflater.unread())
     }
 
     fn consume(&mut self, amount: usize) {
-        self.used += amount.min(self.unread().len());
+        self.inflater.consume(amount);
     }
 }
 
 impl<R: BufRead> Read for Reader<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let count = self.fill_buf()?.read(buffer)?;
-        self.consume(count);
-        Ok(count)
+        self.fill_buf()?.read(buffer).inspect(|&count| self.consume(count))
     }
 }
 

@@ -3,7 +3,7 @@
 //! A stream is a series of blocks. Each holds Huffman-coded symbols that say either "output this
 //! byte" or "copy so many bytes from so far back".
 
-use std::io::{self, BufRead};
+use std::io::{self, BufRead, Read};
 use std::sync::LazyLock;
 
 use super::error::{refuse, truncated};
@@ -24,10 +24,6 @@ pub(super) struct Bits<R> {
 }
 
 impl<R: BufRead> Bits<R> {
-    pub(super) fn new(input: R) -> Self {
-        Self { input, held: 0, count: 0 }
-    }
-
     /// The next 16 bits or more, left unread. Past the end of the input they are zeros.
     #[inline(always)]
     fn peek(&mut self) -> io::Result<u64> {
@@ -240,64 +236,88 @@ fn widen(symbol: usize, precision: usize, bits: &mut Bits<impl BufRead>) -> io::
     Ok(((symbol - (extra << precision)) << extra) + bits.take(extra)?)
 }
 
-/// The state of one DEFLATE stream.
-#[derive(Default)]
-pub(super) struct Inflater {
+/// Unpacks a DEFLATE stream as it is read.
+pub(super) struct Inflater<R> {
+    /// The input, which may hold more than the stream.
+    pub(super) bits: Bits<R>,
     /// The latest piece, after as much earlier output as a copy can reach.
     out: Vec<u8>,
-    piece_start: usize,
+    /// How much of `out` has been handed out.
+    used: usize,
     /// The codes of the block under way, if it is only partly decoded.
     codes: Option<Codes>,
     in_last_block: bool,
 }
 
-impl Inflater {
-    pub(super) fn piece(&self) -> &[u8] {
-        &self.out[self.piece_start..]
+impl<R: BufRead> Inflater<R> {
+    pub(super) fn new(input: R) -> Self {
+        let bits = Bits { input, held: 0, count: 0 };
+        Self { bits, out: Vec::new(), used: 0, codes: None, in_last_block: false }
+    }
+
+    /// Gets ready for another stream, which cannot copy from the one that is done.
+    pub(super) fn restart(&mut self) {
+        (self.out, self.used, self.in_last_block) = (Vec::new(), 0, false);
+    }
+
+    pub(super) fn unread(&self) -> &[u8] {
+        &self.out[self.used..]
+    }
+
+    pub(super) fn consume(&mut self, amount: usize) {
+        self.used += amount.min(self.unread().len());
     }
 
     pub(super) fn is_done(&self) -> bool {
         self.in_last_block && self.codes.is_none()
     }
 
-    /// Replaces the piece with the next one.
-    pub(super) fn advance(&mut self, bits: &mut Bits<impl BufRead>) -> io::Result<()> {
+    /// Replaces the piece with the next one, which is empty only at the end of the stream.
+    pub(super) fn advance(&mut self) -> io::Result<()> {
         self.out.drain(..self.out.len().saturating_sub(WINDOW));
-        self.piece_start = self.out.len();
-        let goal = self.piece_start + PIECE;
+        self.used = self.out.len();
+        let goal = self.used + PIECE;
         while self.out.len() < goal && !self.is_done() {
-            match &self.codes {
-                None => self.start_block(bits)?,
-                Some(codes) => {
-                    if codes.run(bits, &mut self.out, goal)? {
-                        self.codes = None;
-                    }
-                }
+            let Some(codes) = &self.codes else {
+                self.start_block()?;
+                continue;
+            };
+            if codes.run(&mut self.bits, &mut self.out, goal)? {
+                self.codes = None;
             }
         }
-        if self.is_done() { bits.skip_to_byte() } else { Ok(()) }
+        if self.is_done() { self.bits.skip_to_byte() } else { Ok(()) }
     }
 
-    fn start_block(&mut self, bits: &mut Bits<impl BufRead>) -> io::Result<()> {
-        self.in_last_block = bits.take(1)? == 1;
-        match bits.take(2)? {
-            0 => self.copy_stored_block(bits)?,
+    fn start_block(&mut self) -> io::Result<()> {
+        self.in_last_block = self.bits.take(1)? == 1;
+        match self.bits.take(2)? {
+            0 => self.copy_stored_block()?,
             1 => self.codes = Some(FIXED_CODES.clone()),
-            2 => self.codes = Some(Codes::read(bits)?),
+            2 => self.codes = Some(Codes::read(&mut self.bits)?),
             _ => refuse!("the gzip data is corrupt: a block is of no known type"),
         }
         Ok(())
     }
 
-    fn copy_stored_block(&mut self, bits: &mut Bits<impl BufRead>) -> io::Result<()> {
-        bits.skip_to_byte()?;
-        let (length, complement) = (bits.take(16)?, bits.take(16)?);
+    fn copy_stored_block(&mut self) -> io::Result<()> {
+        self.bits.skip_to_byte()?;
+        let (length, complement) = (self.bits.take(16)?, self.bits.take(16)?);
         if length ^ complement != 0xffff {
             refuse!("the gzip data is corrupt: a stored block gives two different lengths");
         }
         for _ in 0..length {
-            self.out.push(bits.take(8)? as u8);
+            self.out.push(self.bits.take(8)? as u8);
         }
         Ok(())
+    }
+}
+
+impl<R: BufRead> Read for Inflater<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        if self.unread().is_empty() {
+            self.advance()?;
+        }
+        self.unread().read(buffer).inspect(|&count| self.consume(count))
     }
 }

@@ -5,7 +5,7 @@
 
 use std::io;
 
-use super::error::invalid;
+use super::error::{invalid, refuse};
 use super::limits::MAX_NESTING;
 
 /// Writes text as a JSON string.
@@ -68,31 +68,23 @@ impl<'a> Parser<'a> {
         &mut self,
         mut value: impl FnMut(&mut Self, String) -> io::Result<()>,
     ) -> io::Result<()> {
-        self.list("{", "}", &mut |json| {
+        self.list(["{", "}"], &mut |json| {
             let key = json.string()?;
             json.expect(":")?;
             value(json, key)
         })
     }
 
-    /// Reads an array. `item` must read one item.
-    pub(super) fn array(
+    /// Reads what stands between two brackets, such as an array. `item` must read one item.
+    pub(super) fn list(
         &mut self,
-        mut item: impl FnMut(&mut Self) -> io::Result<()>,
-    ) -> io::Result<()> {
-        self.list("[", "]", &mut item)
-    }
-
-    fn list(
-        &mut self,
-        open: &str,
-        close: &str,
+        [open, close]: [&str; 2],
         item: &mut dyn FnMut(&mut Self) -> io::Result<()>,
     ) -> io::Result<()> {
         self.expect(open)?;
         self.depth += 1;
         if self.depth > MAX_NESTING {
-            return Err(invalid(format!("the JSON nests deeper than the limit of {MAX_NESTING}")));
+            refuse!("the JSON nests deeper than the limit of {MAX_NESTING}");
         }
         if !self.eat(close) {
             item(self)?;
@@ -120,33 +112,23 @@ impl<'a> Parser<'a> {
         Ok(string)
     }
 
-    /// Reads a whole number that is not negative.
-    pub(super) fn natural<N: std::str::FromStr>(&mut self) -> io::Result<N> {
-        let error = |json: &Self| json.expected("a size or an offset");
-        let (number, rest) = self.split_number().ok_or_else(|| error(self))?;
-        let value = number.parse().map_err(|_| error(self))?;
-        self.rest = rest;
-        Ok(value)
-    }
-
-    fn split_number(&mut self) -> Option<(&'a str, &'a str)> {
-        self.peek().filter(|c| matches!(c, '-' | '0'..='9'))?;
+    /// Reads a number of type `N`, which an error calls `what`.
+    pub(super) fn number<N: std::str::FromStr>(&mut self, what: &str) -> io::Result<N> {
+        let starts_as_json = matches!(self.peek(), Some('-' | '0'..='9'));
         let rest = self.rest.trim_start_matches(|c| "0123456789+-.eE".contains(c));
-        let number = &self.rest[..self.rest.len() - rest.len()];
-        number.parse::<f64>().is_ok().then_some((number, rest))
+        let text = &self.rest[..self.rest.len() - rest.len()];
+        let number = text.parse().ok().filter(|_| starts_as_json);
+        number.ok_or_else(|| self.expected(what)).inspect(|_| self.rest = rest)
     }
 
     /// Reads a value of any kind, and forgets it.
     pub(super) fn skip(&mut self) -> io::Result<()> {
         match self.peek() {
             Some('{') => self.object(|json, _| json.skip()),
-            Some('[') => self.array(Self::skip),
+            Some('[') => self.list(["[", "]"], &mut Self::skip),
             Some('"') => self.string().map(drop),
             _ if self.eat("true") || self.eat("false") || self.eat("null") => Ok(()),
-            _ => {
-                (_, self.rest) = self.split_number().ok_or_else(|| self.expected("a value"))?;
-                Ok(())
-            }
+            _ => self.number::<f64>("a value").map(drop),
         }
     }
 }

@@ -1,8 +1,9 @@
 //! What keeps a hostile file from exhausting memory. The module above documents these limits.
 
+use std::collections::BTreeMap;
 use std::io::{self, ErrorKind};
 
-use super::error::refuse;
+use super::error::{quoted, refuse};
 
 pub(super) const MAX_RANK: usize = 64;
 pub(super) const MAX_VALUES: u64 = 1 << 36;
@@ -24,6 +25,18 @@ pub(super) fn count_values(shape: &[usize]) -> io::Result<usize> {
         refuse!("the shape {shape:?} is larger than the limit of {MAX_VALUES} values");
     }
     Ok(shape.iter().product())
+}
+
+/// Adds one of a header's names, unless it is there already or is one too many.
+pub(super) fn insert<V>(map: &mut BTreeMap<String, V>, name: String, value: V) -> io::Result<()> {
+    if map.contains_key(&name) {
+        refuse!("the name {} appears twice", quoted(&name));
+    }
+    if map.len() == MAX_NAMES {
+        refuse!("the header has more names than the limit of {MAX_NAMES}");
+    }
+    map.insert(name, value);
+    Ok(())
 }
 
 /// Makes room for `more` values that have arrived, of the `total` that are promised. The room

@@ -15,7 +15,7 @@ use std::path::Path;
 
 use super::atomic;
 use super::error::{Result, in_file, invalid, quoted, refuse};
-use super::limits::{MAX_RANK, MAX_TEXT, count_values};
+use super::limits::{MAX_RANK, count_values};
 use super::number::{Dtype, Storable, Values, write_values};
 use super::source::{self, expect_end, read_field, read_header};
 use crate::array::Array;
@@ -85,9 +85,6 @@ fn header_text(input: &mut impl Read) -> io::Result<String> {
         [2 | 3, 0] => u32::from_le_bytes(read_field(input)?),
         [major, minor] => refuse!("this is .npy version {major}.{minor}; 1.0 to 3.0 are known"),
     };
-    if size as usize > MAX_TEXT {
-        refuse!("the header's {size} bytes are more than the limit of {MAX_TEXT}");
-    }
     // Only the names of a record's fields can be other than ASCII, and records are refused.
     Ok(String::from_utf8_lossy(&read_header(input, size.into())?).into_owned())
 }
@@ -117,12 +114,11 @@ fn parse_header(text: &str) -> io::Result<(Values, bool, Vec<usize>)> {
         return Err(malformed());
     };
     let code = descr.strip_prefix(['<', '>', '|', '=']).unwrap_or(descr);
-    let dtype = match DTYPES.iter().find(|(known, _)| *known == code) {
-        Some(&(_, dtype)) => dtype,
-        None if code.starts_with('O') => {
-            refuse!("the array holds pickled objects, which are never read as they can run code")
-        }
-        None => refuse!("the type {} is not a float, integer or bool that we read", quoted(descr)),
+    if code.starts_with('O') {
+        refuse!("the array holds pickled objects, which are never read as they can run code");
+    }
+    let Some(&(_, dtype)) = DTYPES.iter().find(|(known, _)| *known == code) else {
+        refuse!("the type {} is not a float, integer or bool that we read", quoted(descr));
     };
     let big_endian =
         descr.starts_with('>') || cfg!(target_endian = "big") && !descr.starts_with('<');
@@ -134,8 +130,7 @@ struct Python<'a>(&'a str);
 
 impl<'a> Python<'a> {
     fn eat(&mut self, token: &str) -> Option<()> {
-        self.0 = self.0.trim_start();
-        self.0 = self.0.strip_prefix(token)?;
+        self.0 = self.0.trim_start().strip_prefix(token)?;
         Some(())
     }
 

@@ -13,17 +13,16 @@
 
 use std::collections::BTreeMap;
 use std::fs::File;
-use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
+use std::io::{self, BufReader, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
-use super::error::{Result, in_file, invalid, quoted, refuse, truncated};
+use super::error::{Result, about, in_file, invalid, quoted, refuse, truncated};
 use super::gzip::crc32;
-use super::inflate::{Bits, Inflater};
-use super::limits::MAX_TEXT;
+use super::inflate::Inflater;
+use super::limits::{MAX_TEXT, insert};
 use super::npy;
 use super::number::Storable;
-use super::safetensors::insert;
 use super::source::{open_seekable, read_field, read_header, read_start, refuse_impostor};
 use crate::array::Array;
 
@@ -78,12 +77,8 @@ impl Reader {
             }
             Ok(array)
         };
-        in_file(&self.path, || read().map_err(about(name)))
+        in_file(&self.path, || read().map_err(about("array", name)))
     }
-}
-
-pub(crate) fn about(name: &str) -> impl Fn(io::Error) -> io::Error {
-    move |cause| io::Error::new(cause.kind(), format!("array {}: {cause}", quoted(name)))
 }
 
 /// A little-endian number of up to eight bytes.
@@ -172,11 +167,8 @@ impl Member {
         }
         file.seek_relative(number(&header[28..30]) as i64)?;
         let packed = BufReader::with_capacity(1 << 16, file.take(self.packed_size));
-        let input: Box<dyn Read> = if self.is_deflated {
-            Box::new(Inflated { bits: Bits::new(packed), inflater: Inflater::default(), used: 0 })
-        } else {
-            Box::new(packed)
-        };
+        let input: Box<dyn Read> =
+            if self.is_deflated { Box::new(Inflater::new(packed)) } else { Box::new(packed) };
         Ok(Summed { input, crc: 0 })
     }
 }
@@ -200,26 +192,10 @@ struct Summed<'a> {
 
 impl Read for Summed<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        self.input.read(buffer).inspect(|&count| self.crc = crc32(self.crc, &buffer[..count]))
-    }
-}
-
-/// Unpacks a bare DEFLATE stream as it is read.
-struct Inflated<R> {
-    bits: Bits<R>,
-    inflater: Inflater,
-    /// How much of the current piece has been handed out.
-    used: usize,
-}
-
-impl<R: BufRead> Read for Inflated<R> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         // The inflater speaks of gzip, which would puzzle someone who has a zip archive.
         let reword = |e: io::Error| io::Error::new(e.kind(), e.to_string().replace("gzip", "zip"));
-        while self.used == self.inflater.piece().len() && !self.inflater.is_done() {
-            self.used = 0;
-            self.inflater.advance(&mut self.bits).map_err(reword)?;
-        }
-        (&self.inflater.piece()[self.used..]).read(buffer).inspect(|count| self.used += count)
+        let count = self.input.read(buffer).map_err(reword)?;
+        self.crc = crc32(self.crc, &buffer[..count]);
+        Ok(count)
     }
 }

@@ -1,7 +1,6 @@
 //! The types of number that files hold, and their conversion to the type that the caller wants.
 
 use std::any::type_name;
-use std::fmt;
 use std::io::{self, Read, Write};
 
 use super::error::{invalid, truncated};
@@ -61,16 +60,10 @@ impl Number {
 
     #[cold]
     fn misfit(self, type_name: &str) -> io::Error {
-        invalid(format!("the value {self} does not fit {type_name}"))
-    }
-}
-
-impl fmt::Display for Number {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Integer(n) => write!(f, "{n}"),
-            Self::Float(x) => write!(f, "{x:?}"),
-        }
+        invalid(match self {
+            Self::Integer(n) => format!("the value {n} does not fit {type_name}"),
+            Self::Float(x) => format!("the value {x:?} does not fit {type_name}"),
+        })
     }
 }
 
@@ -131,14 +124,7 @@ fn half(bits: u16) -> f64 {
     if bits >> 15 == 1 { -magnitude } else { magnitude }
 }
 
-/// Appends the little-endian values in `bytes` to `out`.
-fn decode<T: Codec>(dtype: Dtype, bytes: &[u8], out: &mut Vec<T>) -> io::Result<()> {
-    if dtype == T::DTYPE && T::copy_from(bytes, out) {
-        return Ok(());
-    }
-    numbers(dtype, bytes).into_iter().try_for_each(|n| n.to().map(|value| out.push(value)))
-}
-
+/// The little-endian values in `bytes`.
 fn numbers(dtype: Dtype, bytes: &[u8]) -> Vec<Number> {
     fn each<const N: usize>(bytes: &[u8], number: impl Fn([u8; N]) -> Number) -> Vec<Number> {
         bytes.as_chunks().0.iter().copied().map(number).collect()
@@ -202,7 +188,11 @@ impl Values {
                 bytes.chunks_exact_mut(dtype.size()).for_each(<[u8]>::reverse);
             }
             batch.clear();
-            decode(dtype, &bytes, &mut batch)?;
+            if dtype != T::DTYPE || !T::copy_from(&bytes, &mut batch) {
+                for number in numbers(dtype, &bytes) {
+                    batch.push(number.to()?);
+                }
+            }
             take(&batch)?;
         }
         Ok(())

@@ -29,9 +29,9 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
-use super::error::{Result, in_file, invalid, quoted, refuse, truncated};
+use super::error::{Result, about, in_file, invalid, quoted, refuse, truncated};
 use super::json::{self, Parser};
-use super::limits::{MAX_NAMES, MAX_RANK, MAX_TEXT, count_values};
+use super::limits::{MAX_NAMES, MAX_RANK, MAX_TEXT, count_values, insert};
 use super::number::{Dtype, Storable, Values, write_values};
 use super::source::{open_seekable, read_field, read_header, read_start, refuse_impostor};
 use super::{atomic, gzip};
@@ -69,37 +69,30 @@ impl Reader {
     /// tensors do not cover the data exactly once.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
-        Self::new(path, Box::new(in_file(path, || open_seekable(path))?))
+        in_file(path, || Self::new(path, Box::new(open_seekable(path)?)))
     }
 
     pub(crate) fn from_bytes(bytes: &[u8]) -> Result<Self> {
-        Self::new(Path::new("<bytes>"), Box::new(Cursor::new(bytes.to_vec())))
+        let path = Path::new("<bytes>");
+        in_file(path, || Self::new(path, Box::new(Cursor::new(bytes.to_vec()))))
     }
 
-    fn new(path: &Path, mut file: Box<dyn Input>) -> Result<Self> {
-        in_file(path, || {
-            let header = header_text(&mut file)?;
-            let (mut entries, mut metadata) = (BTreeMap::new(), BTreeMap::new());
-            let mut json = Parser::new(&header);
-            json.object(|json, name| match &*name {
-                METADATA if json.eat("null") => Ok(()),
-                METADATA => json.object(|json, key| insert(&mut metadata, key, json.string()?)),
-                _ => {
-                    let entry = Entry::parse(json).map_err(about(&name))?;
-                    insert(&mut entries, name, entry)
-                }
-            })?;
-            json.end()?;
-            let data_start = file.stream_position()?;
-            check_coverage(&entries, file.seek(SeekFrom::End(0))?.saturating_sub(data_start))?;
-            Ok(Self {
-                path: path.to_owned(),
-                file: Mutex::new(file),
-                data_start,
-                entries,
-                metadata,
-            })
-        })
+    fn new(path: &Path, mut file: Box<dyn Input>) -> io::Result<Self> {
+        let header = header_text(&mut file)?;
+        let (mut entries, mut metadata) = (BTreeMap::new(), BTreeMap::new());
+        let mut json = Parser::new(&header);
+        json.object(|json, name| match &*name {
+            METADATA if json.eat("null") => Ok(()),
+            METADATA => json.object(|json, key| insert(&mut metadata, key, json.string()?)),
+            _ => {
+                let entry = Entry::parse(json).map_err(about("tensor", &name))?;
+                insert(&mut entries, name, entry)
+            }
+        })?;
+        json.end()?;
+        let data_start = file.stream_position()?;
+        check_coverage(&entries, file.seek(SeekFrom::End(0))?.saturating_sub(data_start))?;
+        Ok(Self { path: path.to_owned(), file: Mutex::new(file), data_start, entries, metadata })
     }
 
     /// The path that was opened.
@@ -142,12 +135,8 @@ impl Reader {
             file.seek(SeekFrom::Start(self.data_start + entry.bytes.start))?;
             Ok(Array::from_vec(values.read(&mut *file)?, &entry.shape[..]))
         };
-        in_file(&self.path, || read().map_err(about(name)))
+        in_file(&self.path, || read().map_err(about("tensor", name)))
     }
-}
-
-fn about(name: &str) -> impl Fn(io::Error) -> io::Error {
-    move |cause| io::Error::new(cause.kind(), format!("tensor {}: {cause}", quoted(name)))
 }
 
 fn header_text(file: &mut impl Input) -> io::Result<String> {
@@ -165,21 +154,7 @@ fn header_text(file: &mut impl Input) -> io::Result<String> {
     if start[8..].trim_ascii_start().first().is_some_and(|&byte| byte != b'{') {
         refuse!("this is not a safetensors file: it starts with \"{}\"", start[..8].escape_ascii());
     }
-    if size > MAX_TEXT as u64 {
-        refuse!("the header's {size} bytes are more than the limit of {MAX_TEXT}");
-    }
     String::from_utf8(read_header(file, size)?).map_err(|_| invalid("the header is not UTF-8"))
-}
-
-pub(super) fn insert<V>(map: &mut BTreeMap<String, V>, name: String, value: V) -> io::Result<()> {
-    if map.contains_key(&name) {
-        refuse!("the name {} appears twice", quoted(&name));
-    }
-    if map.len() == MAX_NAMES {
-        refuse!("the header has more names than the limit of {MAX_NAMES}");
-    }
-    map.insert(name, value);
-    Ok(())
 }
 
 /// Each byte must belong to exactly one tensor. So a small file cannot load as a large one.
@@ -189,7 +164,7 @@ fn check_coverage(entries: &BTreeMap<String, Entry>, size: u64) -> io::Result<()
     let mut end = 0;
     for (name, entry) in entries {
         if entry.bytes.start != end {
-            return Err(about(name)(invalid("it overlaps another, or follows a gap")));
+            return Err(about("tensor", name)(invalid("it overlaps another, or follows a gap")));
         }
         end = entry.bytes.end;
     }
@@ -243,11 +218,11 @@ impl Entry {
 
 fn naturals<N: std::str::FromStr>(json: &mut Parser) -> io::Result<Vec<N>> {
     let mut numbers = Vec::new();
-    json.array(|json| {
+    json.list(["[", "]"], &mut |json| {
         if numbers.len() == MAX_RANK {
             refuse!("it has more axes or offsets than the limit of {MAX_RANK}");
         }
-        json.natural().map(|number| numbers.push(number))
+        json.number("a size or an offset").map(|number| numbers.push(number))
     })?;
     Ok(numbers)
 }
@@ -317,12 +292,11 @@ impl Writer {
             }
             insert(&mut seen, name.clone(), ())?;
             let end = start + count_values(shape)? as u64 * dtype.size() as u64;
-            let (dtype, _) =
-                DTYPES.iter().find(|(_, known)| known == dtype).expect("all are listed");
-            let entry = format!(
-                r#"{{"dtype":"{dtype}","shape":{shape:?},"data_offsets":[{start},{end}]}}"#
-            );
-            members.push((name, entry.replace(' ', "")));
+            let (dtype, _) = DTYPES.iter().find(|(_, known)| known == dtype).expect("it is listed");
+            let shape = format!("{shape:?}").replace(' ', "");
+            let entry =
+                format!(r#"{{"dtype":"{dtype}","shape":{shape},"data_offsets":[{start},{end}]}}"#);
+            members.push((name, entry));
             start = end;
         }
         let header = json::object(members.into_iter());

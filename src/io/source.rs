@@ -7,6 +7,7 @@ use std::path::Path;
 
 use super::error::{refuse, truncated};
 use super::gzip;
+use super::limits::MAX_TEXT;
 
 /// A file's bytes. The type hides where they come from, so each parser is compiled once.
 pub(crate) type Source<'a> = Box<dyn BufRead + 'a>;
@@ -27,17 +28,17 @@ pub(super) fn open_seekable(path: &Path) -> io::Result<File> {
 }
 
 pub(crate) fn unpack(mut input: Source) -> io::Result<Source> {
-    let start = read_start(&mut input)?;
-    if !start.starts_with(&gzip::MAGIC) {
-        return resume(start, input);
+    let mut start = read_start(&mut input)?;
+    if start.starts_with(&gzip::MAGIC) {
+        let packed = BufReader::with_capacity(1 << 16, Cursor::new(start).chain(input));
+        input = Box::new(gzip::Reader::new(packed));
+        start = read_start(&mut input)?;
     }
-    let packed = BufReader::with_capacity(1 << 16, Cursor::new(start).chain(input));
-    let mut unpacked: Source = Box::new(gzip::Reader::new(packed));
-    let start = read_start(&mut unpacked)?;
     if start.starts_with(&gzip::MAGIC) {
         refuse!("the file was gzipped twice; unpack it once");
     }
-    resume(start, unpacked)
+    refuse_impostor(&start)?;
+    Ok(Box::new(Cursor::new(start).chain(input)))
 }
 
 /// Enough of a file to tell what it is.
@@ -45,11 +46,6 @@ pub(super) fn read_start(input: &mut dyn Read) -> io::Result<Vec<u8>> {
     let mut start = Vec::new();
     input.take(512).read_to_end(&mut start)?;
     Ok(start)
-}
-
-fn resume(start: Vec<u8>, rest: Source) -> io::Result<Source> {
-    refuse_impostor(&start)?;
-    Ok(Box::new(Cursor::new(start).chain(rest)))
 }
 
 /// Fails, saying what the file is, if it starts like something that no reader here takes.
@@ -88,6 +84,9 @@ pub(super) fn read_field<const N: usize>(input: &mut impl Read) -> io::Result<[u
 
 /// Reads a part of a header. Memory grows with the bytes that arrive, not with `size`.
 pub(super) fn read_header(input: &mut dyn Read, size: u64) -> io::Result<Vec<u8>> {
+    if size > MAX_TEXT as u64 {
+        refuse!("the header's {size} bytes are more than the limit of {MAX_TEXT}");
+    }
     let mut header = Vec::new();
     if input.take(size).read_to_end(&mut header)? as u64 != size {
         return Err(truncated("it ends inside its header"));

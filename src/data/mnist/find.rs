@@ -7,31 +7,23 @@ use std::path::{Path, PathBuf};
 
 use super::name::{Name, Purpose, Role};
 use super::read::square;
-use crate::io::error::{in_file, invalid};
+use crate::io::error::in_file;
 use crate::io::{Error, Result, csv, idx, npz, source};
 
 const MAX_DEPTH: usize = 4;
 /// Where the search gives up, should it be pointed at a home folder.
 const MAX_ENTRIES: usize = 20_000;
 
-/// Each file is given as the list of its copies. IDX files come as images, then labels.
-pub(super) enum Files {
-    Idx { train: [Vec<PathBuf>; 2], test: Option<[Vec<PathBuf>; 2]> },
-    Csv { train: Vec<PathBuf>, test: Option<Vec<PathBuf>> },
-    Npz(PathBuf),
-}
+/// The copies of one file, the likeliest first.
+pub(super) type Copies = Vec<PathBuf>;
 
-impl Files {
-    pub(super) fn paths(&self) -> Vec<PathBuf> {
-        match self {
-            Self::Idx { train, test } => {
-                [train.concat(), test.clone().unwrap_or_default().concat()]
-            }
-            Self::Csv { train, test } => [train.clone(), test.clone().unwrap_or_default()],
-            Self::Npz(path) => return vec![path.clone()],
-        }
-        .concat()
-    }
+pub(super) enum Files {
+    /// A split is IDX images and then their labels, or one CSV table. `test` may be empty.
+    Splits {
+        train: Vec<Copies>,
+        test: Vec<Copies>,
+    },
+    Npz(PathBuf),
 }
 
 /// Finds the one data set in a folder, or the data set to which a file belongs.
@@ -45,31 +37,24 @@ pub(super) fn data_set(path: &Path) -> Result<Files> {
     let mut sets = BTreeMap::<_, Vec<Candidate>>::new();
     let paths = in_file(root, || walk(root, chosen.is_some()))?;
     // A folder named `test` that holds training files is a whole data set, not half of one.
-    let contradicts_folder = |file: &&PathBuf| {
-        let purposes = Name::of(file).purpose.zip(file.parent().and_then(|f| Name::of(f).purpose));
-        purposes.is_some_and(|(own, folders)| own != folders)
-    };
-    let mut homes: HashSet<_> =
-        paths.iter().filter(contradicts_folder).flat_map(|f| f.parent()).collect();
-    homes.insert(root);
+    let mut homes = HashSet::from([root]);
+    homes.extend(paths.iter().filter(|file| contradicts_folder(file)).flat_map(|f| f.parent()));
     for file in &paths {
         let home = file.parent().filter(|folder| homes.contains(folder)).unwrap_or(home(file));
-        if let Some(candidate) = Candidate::new(file.clone(), home.to_owned(), chosen) {
-            let key =
-                (candidate.home.clone(), candidate.name.set.clone(), candidate.role == Role::Table);
-            sets.entry(key).or_default().push(candidate);
+        if let Some(file) = Candidate::new(file, home, chosen) {
+            let key = (home, file.name.set.clone(), file.role == Role::Table);
+            sets.entry(key).or_default().push(file);
         }
     }
 
     // Stray files lose to a set with more of these merits, of which the first count for most.
     let merits = |set: &[Candidate]| {
-        let any = |test: &dyn Fn(&Candidate) -> bool| set.iter().any(test);
         [
-            any(&|file| file.is_chosen),
-            any(&|file| file.is_sound),
-            any(&|file| file.name.purpose.is_some()),
-            any(&|file| file.purpose() == Purpose::Train),
-            any(&|file| file.home == root),
+            set.iter().any(|file| file.is_chosen),
+            set.iter().any(|file| file.is_sound),
+            set.iter().any(|file| file.name.purpose.is_some()),
+            set.iter().any(|file| file.purpose() == Purpose::Train),
+            set.iter().any(|file| file.home == root),
         ]
     };
     let best = sets.values().map(|set| merits(set)).max();
@@ -79,7 +64,7 @@ pub(super) fn data_set(path: &Path) -> Result<Files> {
             if kind.is_file() {
                 in_file(path, || source::open(path))?; // This may say what the file is instead.
             }
-            Err(Error::new(path, invalid("this is neither a folder nor a file of a data set")))
+            Err(Error::invalid(path, "this is neither a folder nor a file of a data set"))
         }
         [set] => files(set),
         [] => match paths.iter().filter(|file| is_keras(file)).collect::<Vec<_>>()[..] {
@@ -99,10 +84,15 @@ pub(super) fn data_set(path: &Path) -> Result<Files> {
     }
 }
 
+fn contradicts_folder(file: &Path) -> bool {
+    let folders = file.parent().and_then(|folder| Name::of(folder).purpose);
+    Name::of(file).purpose.zip(folders).is_some_and(|(own, folders)| own != folders)
+}
+
 fn several<'a>(path: &Path, examples: impl Iterator<Item = &'a PathBuf>) -> Error {
     let list: Vec<_> = examples.map(|file| file.display().to_string()).collect();
     let (count, list) = (list.len(), list.join(", "));
-    Error::new(path, invalid(format!("{count} data sets are here; choose one by its path: {list}")))
+    Error::invalid(path, format!("{count} data sets are here; choose one by its path: {list}"))
 }
 
 fn is_zip(path: &Path) -> bool {
@@ -174,8 +164,8 @@ struct Candidate {
 }
 
 impl Candidate {
-    fn new(path: PathBuf, home: PathBuf, chosen: Option<&Path>) -> Option<Self> {
-        let mut name = Name::of(&path);
+    fn new(path: &Path, home: &Path, chosen: Option<&Path>) -> Option<Self> {
+        let mut name = Name::of(path);
         if let Some(wrapper) = path.parent().filter(|&folder| folder != home).map(Name::of) {
             if name.purpose.is_none() {
                 (name.set, name.variant, name.purpose) = (wrapper.set, name.set, wrapper.purpose);
@@ -183,10 +173,11 @@ impl Candidate {
             name.variant += &wrapper.variant;
             name.role = name.role.or(wrapper.role);
         }
-        let is_chosen = chosen == Some(&path);
+        let is_chosen = chosen == Some(path);
         let is_expected = is_chosen || name.purpose.is_some();
-        let shown = role_shown(&path, is_expected || name.role == Some(Role::Table));
+        let shown = role_shown(path, is_expected || name.role == Some(Role::Table));
         let role = shown.or(name.role.filter(|_| is_expected))?;
+        let (path, home) = (path.to_owned(), home.to_owned());
         Some(Self { path, home, name, role, is_sound: shown.is_some(), is_chosen })
     }
 
@@ -207,43 +198,37 @@ fn role_shown(path: &Path, may_be_table: bool) -> Option<Role> {
     }
     let table = may_be_table.then(|| csv::Reader::new(source::open(path)?))?.ok()?;
     // A narrow table is more likely to be a log of training than pictures.
-    let [side, _] = (0..=2).find_map(|others| square(table.columns().checked_sub(others)?))?;
+    let [side, _] =
+        (0..=2).find_map(|others| square(table.outline.columns.checked_sub(others)?))?;
     (side >= 4).then_some(Role::Table)
 }
 
 /// Sorts the files of one data set by what they are for.
 fn files(set: &[Candidate]) -> Result<Files> {
-    let find = |purpose, role| copies(set, purpose, role);
-    let need = |purpose, role| find(purpose, role)?.ok_or_else(|| missing(set, purpose, role));
-    if set[0].role == Role::Table {
-        let train = need(Purpose::Train, Role::Table)?;
-        return Ok(Files::Csv { train, test: find(Purpose::Test, Role::Table)? });
-    }
-    let pair = |purpose| Ok([need(purpose, Role::Images)?, need(purpose, Role::Labels)?]);
-    let train = pair(Purpose::Train)?;
+    let is_table = set[0].role == Role::Table;
+    let roles: &[Role] = if is_table { &[Role::Table] } else { &[Role::Images, Role::Labels] };
+    let split = |purpose| Result::from_iter(roles.iter().map(|&role| copies(set, purpose, role)));
+    let train = split(Purpose::Train)?;
     let has_test = set.iter().any(|file| file.purpose() == Purpose::Test);
-    Ok(Files::Idx { train, test: has_test.then(|| pair(Purpose::Test)).transpose()? })
+    Ok(Files::Splits { train, test: if has_test { split(Purpose::Test)? } else { Vec::new() } })
 }
 
-/// The copies of one file of a data set, the likeliest first.
-fn copies(set: &[Candidate], purpose: Purpose, role: Role) -> Result<Option<Vec<PathBuf>>> {
+fn copies(set: &[Candidate], purpose: Purpose, role: Role) -> Result<Copies> {
     let found = set.iter().filter(|file| file.purpose() == purpose && file.role == role);
-    let doubts =
-        |file: &&Candidate| (!file.is_chosen, !file.is_sound, !file.name.variant.is_empty());
-    let Some(first) = found.clone().min_by_key(doubts) else { return Ok(None) };
-    if first.is_chosen {
-        return Ok(Some(vec![first.path.clone()]));
+    let is_variant = |file: &Candidate| !file.name.variant.is_empty();
+    let doubts = |file: &&Candidate| (!file.is_chosen, !file.is_sound, is_variant(file));
+    let first = found.clone().min_by_key(doubts).ok_or_else(|| missing(set, purpose, role))?;
+    let mut copies = vec![first.path.clone()];
+    for other in found.filter(|file| !first.is_chosen && file.path != first.path) {
+        if other.name.variant == first.name.variant {
+            copies.push(other.path.clone());
+        } else if other.is_sound && is_variant(first) {
+            // `train.csv` is the real thing beside `train_small.csv`, but two variants are a choice.
+            let cause = format!("{} could be meant instead; move one away", other.path.display());
+            return Err(Error::invalid(&first.path, cause));
+        }
     }
-    // `train.csv` is the real thing beside `train_small.csv`, but two variants are a choice.
-    let (copies, others): (Vec<_>, Vec<_>) = found
-        .filter(|file| file.path != first.path)
-        .partition(|file| file.name.variant == first.name.variant);
-    if let Some(other) = others.iter().find(|file| file.is_sound && !first.name.variant.is_empty())
-    {
-        let cause = format!("{} could be meant instead; move one away", other.path.display());
-        return Err(Error::new(&first.path, invalid(cause)));
-    }
-    Ok(Some([first].into_iter().chain(copies).map(|file| file.path.clone()).collect()))
+    Ok(copies)
 }
 
 /// Names a missing file as it would usually be named.

@@ -6,10 +6,10 @@ mod read;
 
 use std::path::{Path, PathBuf};
 
-use self::find::Files;
+use self::find::{Copies, Files};
 use self::read::Examples;
 use crate::array::Array;
-use crate::io::error::{in_file, invalid};
+use crate::io::error::in_file;
 use crate::io::source::{self, Source};
 use crate::io::{Error, Result, npz};
 
@@ -81,36 +81,21 @@ impl Mnist {
     /// If there is no data set or more than one, if a file is missing or damaged, or if the files
     /// do not agree on the number of examples or the size of a picture.
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
-        let found = find::data_set(path.as_ref())?;
-        let files = found.paths();
-        let mnist = match found {
+        match find::data_set(path.as_ref())? {
             Files::Npz(path) => {
                 let file = npz::Reader::open(&path)?;
                 let read = |names| read::npz(&file, &path, names);
                 let train = read(["x_train", "y_train"])?;
                 let has_test = file.names().any(|name| name == "y_test");
-                Self::new(train, has_test.then(|| read(["x_test", "y_test"])).transpose()?)
+                let test = has_test.then(|| read(["x_test", "y_test"])).transpose()?;
+                Self::new(train, test, vec![path])
             }
-            Files::Idx { train, test } => {
-                let read = |[images, labels]: [Vec<PathBuf>; 2]| {
-                    let (labels, path) = first_sound(&labels, read::idx_labels)?;
-                    let (pictures, images_path) = first_sound(&images, read::idx_pictures)?;
-                    in_file(path, || Examples::new(pictures, labels, images_path))
-                };
-                Self::new(read(train)?, test.map(read).transpose()?)
+            Files::Splits { train, test } => {
+                let cause = "the rows hold pixels alone; each needs its label first";
+                let examples = read_split(&train)?.ok_or(Error::invalid(&train[0][0], cause))?;
+                Self::new(examples, read_split(&test)?, [train.concat(), test.concat()].concat())
             }
-            Files::Csv { train, test } => {
-                let read = |copies: &[PathBuf]| {
-                    let ((pictures, labels), path) = first_sound(copies, read::csv)?;
-                    let examples = labels.map(|labels| Examples::new(pictures, labels, path));
-                    in_file(path, || examples.transpose())
-                };
-                let cause = invalid("the rows hold pixels alone; each needs its label first");
-                let examples = read(&train)?.ok_or_else(|| Error::new(&train[0], cause))?;
-                Self::new(examples, test.as_deref().map(read).transpose()?.flatten())
-            }
-        };
-        Ok(Self { files, ..mnist? })
+        }
     }
 
     /// Reads the bytes of one IDX file of images and one of labels, gzipped or not, and
@@ -131,23 +116,34 @@ impl Mnist {
         let pictures =
             in_file(images_path, || read::idx_pictures(source::unpack(Box::new(images))?))?;
         let labels = in_file(labels_path, || read::idx_labels(source::unpack(Box::new(labels))?))?;
-        Self::new(in_file(labels_path, || Examples::new(pictures, labels, images_path))?, None)
+        let examples = in_file(labels_path, || Examples::new(pictures, labels, images_path))?;
+        Self::new(examples, None, Vec::new())
     }
 
-    fn new(mut train: Examples, test: Option<Examples>) -> Result<Self> {
+    fn new(mut train: Examples, test: Option<Examples>, files: Vec<PathBuf>) -> Result<Self> {
         let held_out = test.is_none();
         let test = match test {
             Some(test) => test.matching(&train)?,
             None => train.hold_out()?,
         };
         let classes = 1 + train.labels.iter().chain(&test.labels).fold(0, |a, &b| a.max(b));
-        Ok(Self {
-            train: train.into_split(),
-            test: test.into_split(),
-            classes,
-            held_out,
-            files: Vec::new(),
-        })
+        Ok(Self { train: train.into_split(), test: test.into_split(), classes, held_out, files })
+    }
+}
+
+/// Reads the files of one split. `None` if there are none, or they hold no labels.
+fn read_split(files: &[Copies]) -> Result<Option<Examples>> {
+    match files {
+        [images, labels] => {
+            let (labels, path) = first_sound(labels, read::idx_labels)?;
+            let (pictures, images_path) = first_sound(images, read::idx_pictures)?;
+            in_file(path, || Examples::new(pictures, labels, images_path).map(Some))
+        }
+        [table] => {
+            let ((pictures, labels), path) = first_sound(table, read::csv)?;
+            in_file(path, || labels.map(|labels| Examples::new(pictures, labels, path)).transpose())
+        }
+        _ => Ok(None),
     }
 }
 

@@ -5,11 +5,11 @@ use std::path::{Path, PathBuf};
 
 use super::Split;
 use crate::array::Array;
-use crate::io::error::{in_file, refuse};
+use crate::io::error::{about, in_file, refuse};
 use crate::io::limits::make_room;
 use crate::io::number::Dtype;
 use crate::io::source::Source;
-use crate::io::{Result, csv, idx, npz};
+use crate::io::{Error, Result, csv, idx, npz};
 
 /// The highest label sizes a model's last layer, so a corrupt one must not get through.
 const MAX_CLASSES: usize = 10_000;
@@ -35,15 +35,14 @@ fn picture_size(shape: &[usize]) -> io::Result<[usize; 2]> {
 pub(super) fn idx_pictures(input: Source) -> io::Result<Pictures> {
     let mut file = idx::Reader::new(input)?;
     let size = picture_size(&file.shape)?;
-    let (mut pixels, total) = (Pixels::default(), file.values.count);
     if file.values.dtype == Dtype::U8 {
-        pixels = Pixels::of_bytes(file.read()?);
-    } else {
-        file.read_batches(|batch: &[f32]| {
-            make_room(&mut pixels.bytes, batch.len(), total)?;
-            batch.iter().try_for_each(|&value| pixels.push(value))
-        })?;
+        return Ok(Pictures { pixels: scaled_up(file.read()?), size });
     }
+    let (mut pixels, total) = (Pixels::default(), file.values.count);
+    file.read_batches(|batch: &[f32]| {
+        make_room(&mut pixels.bytes, batch.len(), total)?;
+        batch.iter().try_for_each(|&value| pixels.push(value))
+    })?;
     Ok(Pictures { pixels: pixels.bytes, size })
 }
 
@@ -67,37 +66,35 @@ pub(super) fn idx_labels(input: Source) -> io::Result<Vec<usize>> {
 
 /// Reads the arrays named `x` and `y` as pictures and their labels.
 pub(super) fn npz(file: &npz::Reader, path: &Path, [x, y]: [&str; 2]) -> Result<Examples> {
-    let (mut pixels, shape);
+    let in_pixels = |cause| Error::new(path, about("array", x)(cause));
     // Pixels are nearly always bytes, which take a quarter of the memory of floats.
-    if let Ok(bytes) = file.array::<u8>(x) {
-        (pixels, shape) = (Pixels::of_bytes(bytes.to_vec()), bytes.shape().to_vec());
+    let (pixels, shape) = if let Ok(bytes) = file.array::<u8>(x) {
+        (scaled_up(bytes.to_vec()), bytes.shape().to_vec())
     } else {
-        let floats = file.array::<f32>(x)?;
-        (pixels, shape) = (Pixels::default(), floats.shape().to_vec());
-        in_file(path, || floats.iter().try_for_each(|v| pixels.push(v)).map_err(npz::about(x)))?;
-    }
+        let (floats, mut pixels) = (file.array::<f32>(x)?, Pixels::default());
+        floats.iter().try_for_each(|value| pixels.push(value)).map_err(in_pixels)?;
+        (pixels.bytes, floats.shape().to_vec())
+    };
     let labels = file.array::<f64>(y)?;
+    let pictures = Pictures { pixels, size: picture_size(&shape).map_err(in_pixels)? };
     in_file(path, || {
-        let size = picture_size(&shape).map_err(npz::about(x))?;
         let ([_] | [_, 1]) = labels.shape() else {
             refuse!("the shape {:?} of {y} is not that of labels; [n] is expected", labels.shape());
         };
-        let labels = labels.iter().map(label).collect::<io::Result<_>>().map_err(npz::about(y))?;
-        Examples::new(Pictures { pixels: pixels.bytes, size }, labels, Path::new(x))
+        let labels = io::Result::from_iter(labels.iter().map(label)).map_err(about("array", y))?;
+        Ok(Examples { path: path.to_owned(), ..Examples::new(pictures, labels, Path::new(x))? })
     })
-    .map(|examples| Examples { path: path.to_owned(), ..examples })
 }
 
 /// Reads a picture from each row. The labels are `None` if the table has none.
 pub(super) fn csv(input: Source) -> io::Result<(Pictures, Option<Vec<usize>>)> {
     let mut table = csv::Reader::new(input)?;
-    let columns = table.columns();
-    let is_one_of = |name: Option<&String>, words: &[&str]| {
-        name.is_some_and(|name| words.contains(&&*name.to_lowercase()))
+    let (columns, names) = (table.outline.columns, &table.outline.names);
+    let is_named = |column: usize, words: &[&str]| {
+        names.get(column).is_some_and(|name| words.contains(&&*name.to_lowercase()))
     };
-    let is_label = |column| is_one_of(table.names().get(column), &["label", "class", "target"]);
-    let is_numbered =
-        is_one_of(table.names().first(), &["id", "imageid", "index", "", "unnamed: 0"]);
+    let is_label = |column| is_named(column, &["label", "class", "target"]);
+    let is_numbered = is_named(0, &["id", "imageid", "index", "", "unnamed: 0"]);
     let (size, pixel_columns, label_column) = match (square(columns - 1), square(columns)) {
         (Some(size), _) if is_label(columns - 1) => (size, 0..columns - 1, Some(columns - 1)),
         (Some(size), _) if is_numbered => (size, 1..columns, None),
@@ -145,6 +142,14 @@ fn label(value: f64) -> io::Result<usize> {
     Ok(value as usize)
 }
 
+/// Gives full ink as 255 in pictures that hold only 0 and 1.
+fn scaled_up(mut pixels: Vec<u8>) -> Vec<u8> {
+    if pixels.iter().all(|&pixel| pixel <= 1) {
+        pixels.iter_mut().for_each(|pixel| *pixel *= 255);
+    }
+    pixels
+}
+
 /// Stores pixels as bytes before it is known whether full ink is 1 or 255.
 #[derive(Default)]
 struct Pixels {
@@ -155,14 +160,6 @@ struct Pixels {
 }
 
 impl Pixels {
-    fn of_bytes(mut bytes: Vec<u8>) -> Self {
-        let has_bright = bytes.iter().any(|&pixel| pixel > 1);
-        if !has_bright {
-            bytes.iter_mut().for_each(|pixel| *pixel *= 255);
-        }
-        Self { bytes, has_bright, has_fraction: false }
-    }
-
     fn push(&mut self, value: f32) -> io::Result<()> {
         if value > 1.0 && !self.has_bright {
             self.has_bright = true;
@@ -192,11 +189,8 @@ impl Examples {
     pub(super) fn new(pictures: Pictures, labels: Vec<usize>, path: &Path) -> io::Result<Self> {
         let count = pictures.pixels.len() / (pictures.size[0] * pictures.size[1]);
         if labels.len() != count {
-            refuse!(
-                "there are {} labels for the {count} images of {}",
-                labels.len(),
-                path.display()
-            );
+            let path = path.display();
+            refuse!("there are {} labels for the {count} images of {path}", labels.len());
         }
         Ok(Self { pictures, labels, path: path.to_owned() })
     }
@@ -204,24 +198,21 @@ impl Examples {
     /// Checks that one model could take both these pictures and the others.
     pub(super) fn matching(self, other: &Self) -> Result<Self> {
         let ([a, b], [c, d]) = (self.pictures.size, other.pictures.size);
-        in_file(&self.path.clone(), || {
-            if [a, b] != [c, d] {
-                refuse!(
-                    "the images are {a}×{b}, but those of {} are {c}×{d}",
-                    other.path.display()
-                );
-            }
-            Ok(self)
-        })
+        if [a, b] == [c, d] {
+            return Ok(self);
+        }
+        let other = other.path.display();
+        let cause = format!("the images are {a}×{b}, but those of {other} are {c}×{d}");
+        Err(Error::invalid(&self.path, cause))
     }
 
     /// Moves a fifth of the examples out.
     pub(super) fn hold_out(&mut self) -> Result<Self> {
         let (count, size) = (self.labels.len(), self.pictures.size);
-        in_file(&self.path, || match count {
-            1 => refuse!("one example is too few to both train and test on"),
-            _ => Ok(()),
-        })?;
+        if count == 1 {
+            let cause = "one example is too few to both train and test on";
+            return Err(Error::invalid(&self.path, cause));
+        }
         // The last fifth of sorted examples would be classes that training had never seen.
         let is_sorted = count >= 5 && self.labels.is_sorted();
         let is_held =
@@ -232,12 +223,9 @@ impl Examples {
     }
 
     pub(super) fn into_split(self) -> Split {
-        let (count, Pictures { pixels, size: [rows, columns] }) =
-            (self.labels.len(), self.pictures);
-        Split {
-            images: Array::from_vec(pixels, [count, rows, columns]),
-            labels: Array::from_vec(self.labels, [count]),
-        }
+        let (count, [rows, columns]) = (self.labels.len(), self.pictures.size);
+        let images = Array::from_vec(self.pictures.pixels, [count, rows, columns]);
+        Split { images, labels: Array::from_vec(self.labels, [count]) }
     }
 }
 

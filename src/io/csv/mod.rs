@@ -21,7 +21,7 @@
 //! Thousands separators are not read. A file is refused if all its decimals could be thousands:
 //! `1.234` between semicolons, or `1,234` between anything else.
 
-mod layout;
+mod detect;
 mod lines;
 mod options;
 mod table;
@@ -33,7 +33,7 @@ use std::collections::VecDeque;
 use std::io;
 use std::path::Path;
 
-use self::layout::{Cells, Layout};
+use self::detect::{Cells, Outline};
 use self::lines::{Line, Lines, inside_quotes};
 use super::error::{Result, in_file, invalid, quoted, refuse};
 use super::limits::{MAX_TEXT, make_room};
@@ -70,7 +70,7 @@ pub fn load_with_names<T: Storable>(path: impl AsRef<Path>) -> Result<(Array<T>,
     load_with(path, Options::new())
 }
 
-/// As [`load_with_names`], for a file whose layout you state.
+/// As [`load_with_names`], with what you can state about the file.
 ///
 /// # Errors
 /// As for [`load`].
@@ -81,28 +81,26 @@ pub fn load_with<T: Storable>(
     let path = path.as_ref();
     in_file(path, || {
         let mut table = Reader::with(source::open(path)?, options, Cells::Numbers)?;
-        let advice = format!("{}; csv::Table reads text and gaps", table.layout.advice);
+        let advice = format!("{}; csv::Table reads text and gaps", table.outline.advice);
         let mut values = Vec::new();
         while table.read_row(&mut values).map_err(|cause| advise(cause, &advice))?.is_some() {}
-        let shape = [values.len() / table.columns(), table.columns()];
-        Ok((Array::from_vec(values, shape), table.layout.names))
+        let Outline { columns, names, .. } = table.outline;
+        let rows = values.len() / columns;
+        Ok((Array::from_vec(values, [rows, columns]), names))
     })
 }
 
 /// Adds advice to a cause that was made by [`at`].
 fn advise(cause: io::Error, advice: &str) -> io::Error {
     let text = cause.to_string();
-    if text.starts_with("line ") && text.contains(", column ") {
-        invalid(text + advice)
-    } else {
-        cause
-    }
+    let is_in_cell = text.starts_with("line ") && text.contains(", column ");
+    if is_in_cell { invalid(text + advice) } else { cause }
 }
 
-/// A table whose layout is known, read a row at a time.
+/// A table whose outline is known, read a row at a time.
 pub(crate) struct Reader<'a> {
-    layout: Layout,
-    /// The rows that were read to find the layout.
+    pub(crate) outline: Outline,
+    /// The rows that were read to find the outline.
     first_rows: VecDeque<Line>,
     lines: Lines<'a>,
     marks: DecimalMarks,
@@ -123,27 +121,19 @@ impl<'a> Reader<'a> {
                 first.push(line);
             }
         }
-        let layout = Layout::of(&first, options, kind)?;
-        lines.options.separator = Some(layout.separator);
-        let first_rows = first.drain(layout.skipped..).collect();
-        Ok(Self { layout, first_rows, lines, marks: DecimalMarks::default() })
-    }
-
-    pub(crate) fn columns(&self) -> usize {
-        self.layout.columns
-    }
-
-    pub(crate) fn names(&self) -> &[String] {
-        &self.layout.names
+        let outline = Outline::detect(&first, options, kind)?;
+        lines.options.separator = Some(outline.separator);
+        let first_rows = first.drain(outline.skipped..).collect();
+        Ok(Self { outline, first_rows, lines, marks: DecimalMarks::default() })
     }
 
     /// Appends the next row to `values`, and gives its line number. `None` at the end.
     pub(crate) fn read_row<T: Storable>(&mut self, values: &mut Vec<T>) -> io::Result<Option<u64>> {
         let Some(line) = self.next_row(|_| Ok(()))? else {
-            return self.marks.finish(self.layout.separator).map(|()| None);
+            return self.marks.finish(self.outline.separator).map(|()| None);
         };
-        make_room(values, self.layout.columns, usize::MAX)?;
-        self.layout.each_cell(&line, |cell, column| {
+        make_room(values, self.outline.columns, usize::MAX)?;
+        self.outline.each_cell(&line, |cell, column| {
             let cell = inside_quotes(cell).unwrap_or(cell);
             let value = self.marks.parse(cell, (line.number, column)).and_then(Number::to);
             values.push(value.map_err(|cause| at(line.number, column, cause))?);
@@ -157,14 +147,14 @@ impl<'a> Reader<'a> {
         loop {
             match self.first_rows.pop_front().map_or_else(|| self.lines.next(), |l| Ok(Some(l)))? {
                 Some(line) if line.is_comment => check(&line)?,
-                Some(line) if line.is_lone_gap() && self.layout.columns > 1 => {}
+                Some(line) if line.is_lone_gap() && self.outline.columns > 1 => {}
                 line => return Ok(line),
             }
         }
     }
 }
 
-impl Layout {
+impl Outline {
     /// Hands over each raw cell of a row with its column, from 1, and checks the row's length.
     fn each_cell(
         &self,
@@ -175,11 +165,8 @@ impl Layout {
         let ragged = |column| {
             let found = line.cells(separator).count();
             let s = if found == 1 { "" } else { "s" };
-            at(
-                line.number,
-                column,
-                format!("the row has {found} cell{s}, but line {pattern} has {cells}"),
-            )
+            let cause = format!("the row has {found} cell{s}, but line {pattern} has {cells}");
+            at(line.number, column, cause)
         };
         let mut found = 0;
         for cell in line.raw_cells(separator) {
@@ -204,16 +191,10 @@ pub(crate) fn at(line: u64, column: usize, cause: impl std::fmt::Display) -> io:
 
 /// Reads a number with either decimal mark. Integers stay exact, even past 2⁵³.
 fn parse_number(cell: &str) -> Option<Number> {
-    if let Ok(integer) = cell.parse::<i64>() {
+    // An `i64` is quicker to parse than an `i128`.
+    if let Ok(integer) = cell.parse::<i64>().map(i128::from).or_else(|_| cell.parse()) {
         let is_minus_zero = integer == 0 && cell.starts_with('-');
-        return Some(if is_minus_zero {
-            Number::Float(-0.0)
-        } else {
-            Number::Integer(integer.into())
-        });
-    }
-    if let Ok(integer) = cell.parse() {
-        return Some(Number::Integer(integer));
+        return Some(if is_minus_zero { Number::Float(-0.0) } else { Number::Integer(integer) });
     }
     let float = cell.parse().or_else(|_| cell.replacen(',', ".", 1).replacen('−', "-", 2).parse());
     // Digits that parse as infinity have overflowed.
@@ -247,14 +228,12 @@ impl DecimalMarks {
                 quoted(cell)
             );
         }
-        if let Some((whole, fraction)) =
-            cell.trim_start_matches(['-', '+', '−']).split_once(char::from(mark))
-        {
-            if matches!(whole.len(), 1..=3) && !whole.starts_with('0') && fraction.len() == 3 {
-                self.doubt.get_or_insert_with(|| (cell.to_owned(), place));
-            } else {
-                self.is_proven = true;
-            }
+        let digits = cell.trim_start_matches(['-', '+', '−']);
+        let (whole, fraction) = digits.split_once(char::from(mark)).expect("it has the mark");
+        if matches!(whole.len(), 1..=3) && !whole.starts_with('0') && fraction.len() == 3 {
+            self.doubt.get_or_insert_with(|| (cell.to_owned(), place));
+        } else {
+            self.is_proven = true;
         }
         Ok(number)
     }

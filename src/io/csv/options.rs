@@ -1,6 +1,6 @@
 //! What the caller can state about a file, so that it need not be worked out.
 
-/// The layout of a file, for [`load_with`](super::load_with) and
+/// How a file is set out, for [`load_with`](super::load_with) and
 /// [`Table::load_with`](super::Table::load_with). What is not stated is worked out from the file.
 ///
 /// ```

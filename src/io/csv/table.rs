@@ -4,11 +4,11 @@ use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 use std::{fmt, io};
 
-use super::layout::Cells;
+use super::detect::{Cells, Outline};
 use super::lines::{Line, unquote};
 use super::{DecimalMarks, Options, Reader, advise, at};
 use crate::array::Array;
-use crate::io::error::{Result, in_file, quoted, refuse};
+use crate::io::error::{Error, Result, in_file, quoted, refuse};
 use crate::io::limits::make_room;
 use crate::io::{Storable, source};
 use crate::number::Number;
@@ -94,7 +94,7 @@ impl Table {
         Self::load_with(path, Options::new())
     }
 
-    /// As [`load`](Self::load), for a file whose layout you state.
+    /// As [`load`](Self::load), with what you can state about the file.
     ///
     /// # Errors
     /// As for [`load`](Self::load).
@@ -106,13 +106,11 @@ impl Table {
     #[inline]
     fn read(path: &Path, options: Options) -> io::Result<Self> {
         let mut reader = Reader::with(source::open(path)?, options, Cells::Text)?;
-        let super::Layout { separator, columns, advice, .. } = reader.layout;
+        let Outline { separator, columns, advice, .. } = reader.outline;
         let check_comment = |line: &Line| {
             if separator != b' ' && line.cells(separator).count() == columns {
-                refuse!(
-                    "line {} could be a comment or a row; say which with Options::comment",
-                    line.number
-                );
+                let line = line.number;
+                refuse!("line {line} could be a comment or a row; say which with Options::comment");
             }
             Ok(())
         };
@@ -131,9 +129,9 @@ impl Table {
                 bounds.push(text.len());
                 Ok(())
             };
-            reader.layout.each_cell(&line, keep).map_err(|cause| advise(cause, advice))?;
+            reader.outline.each_cell(&line, keep).map_err(|cause| advise(cause, advice))?;
         }
-        let mut names = reader.layout.names;
+        let mut names = reader.outline.names;
         names.extend((names.len()..columns).map(|column| column.to_string()));
         Ok(Self { path: path.to_owned(), names, text, bounds, rows, separator, advice })
     }
@@ -187,31 +185,21 @@ impl Table {
     /// If the name is not that of exactly one column, or a cell is a gap or is not UTF-8.
     #[inline]
     pub fn classes(&self, name: &str) -> Result<(Array<usize>, Vec<String>)> {
-        let column = self.columns(&[name])?[0];
+        let column = in_file(&self.path, || self.column(name))?;
         let cells = || self.rows.iter().map(|&row| self.cell(row, column));
-        in_file(&self.path, || {
-            for (&row, cell) in self.rows.iter().zip(cells()) {
-                if is_gap(cell) {
-                    return Err(self.fault(
-                        row,
-                        column,
-                        "a gap has no class; see Table::drop_gaps",
-                    ));
-                }
+        for (&row, cell) in self.rows.iter().zip(cells()) {
+            let cause = match cell {
+                _ if is_gap(cell) => "a gap has no class; see Table::drop_gaps",
                 // Unreadable letters all become U+FFFD, which could make two classes one.
-                if cell.contains('\u{fffd}') {
-                    return Err(self.fault(row, column, "the text is not UTF-8; save it as that"));
-                }
-            }
-            Ok(())
-        })?;
-        let truth =
-            |cell: &str| ["false", "true"].iter().position(|t| t.eq_ignore_ascii_case(cell));
+                _ if cell.contains('\u{fffd}') => "the text is not UTF-8; save it as that",
+                _ => continue,
+            };
+            return Err(Error::new(&self.path, self.fault(row, column, cause)));
+        }
+        let truths = ["false", "true"];
+        let truth = |cell: &str| truths.iter().position(|truth| truth.eq_ignore_ascii_case(cell));
         if let Some(labels) = cells().map(truth).collect() {
-            return Ok((
-                Array::from_vec(labels, [self.rows()]),
-                vec!["false".into(), "true".into()],
-            ));
+            return Ok((Array::from_vec(labels, [self.rows()]), truths.map(String::from).into()));
         }
         let mut names = Vec::from_iter(cells().collect::<BTreeSet<_>>());
         let value = |name: &str| name.parse().ok().filter(|x: &f64| x.is_finite());
@@ -236,25 +224,21 @@ impl Table {
 
     #[inline]
     fn columns(&self, names: &[&str]) -> Result<Vec<usize>> {
-        let find = |name: &&str| {
-            let mut found = (0..self.names.len()).filter(|&i| self.names[i] == *name);
-            match (found.next(), found.next(), quoted(name)) {
-                (Some(column), None, _) => Ok(column),
-                (Some(a), Some(b), name) => {
-                    refuse!("columns {} and {} are both named {name}", a + 1, b + 1)
-                }
-                (None, _, name) => {
-                    let known: Vec<_> = self.names.iter().take(30).map(|n| quoted(n)).collect();
-                    let more = if self.names.len() > known.len() { ", …" } else { "" };
-                    refuse!(
-                        "no column is named {name}; there are {}{more}{}",
-                        known.join(", "),
-                        self.advice
-                    )
-                }
-            }
+        in_file(&self.path, || names.iter().map(|name| self.column(name)).collect())
+    }
+
+    #[inline]
+    fn column(&self, name: &str) -> io::Result<usize> {
+        let mut found = (0..self.names.len()).filter(|&i| self.names[i] == name);
+        let Some(column) = found.next() else {
+            let known = Vec::from_iter(self.names.iter().take(30).map(|n| quoted(n))).join(", ");
+            let more = if self.names.len() > 30 { ", …" } else { "" };
+            refuse!("no column is named {}; there are {known}{more}{}", quoted(name), self.advice);
         };
-        in_file(&self.path, || names.iter().map(find).collect())
+        if let Some(other) = found.next() {
+            refuse!("columns {} and {} are both named {}", column + 1, other + 1, quoted(name));
+        }
+        Ok(column)
     }
 
     fn cell(&self, row: Row, column: usize) -> &str {

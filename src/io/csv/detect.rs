@@ -11,11 +11,12 @@ use super::{Options, parse_number};
 use crate::io::error::refuse;
 use crate::io::limits::MAX_NAMES;
 
-pub(super) struct Layout {
+/// How a file sets out its table.
+pub(crate) struct Outline {
     pub(super) separator: u8,
     /// The names in the header, if there is one.
-    pub(super) names: Vec<String>,
-    pub(super) columns: usize,
+    pub(crate) names: Vec<String>,
+    pub(crate) columns: usize,
     /// The cells in a row: the columns, and any empty cells that end every row.
     pub(super) cells: usize,
     /// The number of the line that sets the width.
@@ -33,8 +34,8 @@ pub(super) enum Cells {
     Text,
 }
 
-impl Layout {
-    pub(super) fn of(lines: &[Line], options: Options, kind: Cells) -> io::Result<Self> {
+impl Outline {
+    pub(super) fn detect(lines: &[Line], options: Options, kind: Cells) -> io::Result<Self> {
         let separators = options.separator.as_ref().map_or(&SEPARATORS[..], std::slice::from_ref);
         let model = match (kind, options.header) {
             (Cells::Numbers, None) => find_row_of_numbers(lines, separators),
@@ -73,10 +74,9 @@ impl Layout {
         if columns > MAX_NAMES {
             refuse!("the table has more columns than the limit of {MAX_NAMES}");
         }
-        if let ([.., title], None, b',', 2, None, None) =
-            (&lines[..skipped], header, separator, columns, options.separator, options.header)
-        {
-            refuse_lone_decimal_column(title, rows)?;
+        let is_unstated = options.separator.is_none() && options.header.is_none();
+        if is_unstated && header.is_none() && separator == b',' && columns == 2 {
+            refuse_lone_decimal_column(lines[..skipped].last(), rows)?;
         }
         let names = header.map_or(Vec::new(), |header| {
             let names = unnamed.into_iter().chain(header.raw_cells(separator));
@@ -114,9 +114,7 @@ fn find_row_of_numbers(lines: &[Line], separators: &[u8]) -> Option<(usize, u8)>
         })
     };
     find(is_all_numbers)
-        .or_else(|| {
-            find(|line, separator| separator != b' ' && line.cells(separator).any(is_number))
-        })
+        .or_else(|| find(|line, s| s != b' ' && line.cells(s).any(is_number)))
         .or_else(|| (1..lines.len()).find(|&i| !lines[i].is_comment).map(|i| (i, fallback)))
 }
 
@@ -222,13 +220,13 @@ fn is_value(cell: &str) -> bool {
 }
 
 /// `price`, `1,5`, `2,25` may be a header and one column, or a title and two.
-fn refuse_lone_decimal_column(title: &Line, rows: &[Line]) -> io::Result<()> {
-    let is_decimal = |row: &Line| is_number(row.text.trim());
-    if !title.is_comment && rows[0].number == title.number + 1 && rows.iter().all(is_decimal) {
+fn refuse_lone_decimal_column(title: Option<&Line>, rows: &[Line]) -> io::Result<()> {
+    let line = rows[0].number;
+    let is_below_title = title.is_some_and(|title| !title.is_comment && title.number + 1 == line);
+    if is_below_title && rows.iter().all(|row| is_number(row.text.trim())) {
         refuse!(
-            "line {} could be two columns, or one with a decimal comma; give each column a name \
-             in a header, or use Options::separator",
-            rows[0].number
+            "line {line} could be two columns, or one with a decimal comma; give each column a \
+             name in a header, or use Options::separator"
         );
     }
     Ok(())

@@ -9,7 +9,7 @@ use super::fit::{self, NewValues, Shapes};
 use super::rules::Rules;
 use super::{FORMAT, FORMAT_KEY, FRAMEWORK_AUTHOR_KEY, FRAMEWORK_KEY, LAYER_GENERATOR, RESERVED};
 use super::{generator_key, optimizer_prefix};
-use crate::io::error::{invalid, quoted};
+use crate::io::error::quoted;
 use crate::io::safetensors::Reader;
 use crate::io::{Error, Result, Storable};
 use crate::nn::{Entry, Module, Parameters};
@@ -58,13 +58,11 @@ fn users_metadata(file: &Reader) -> Result<BTreeMap<String, String>> {
 }
 
 fn check_format(file: &Reader) -> Result<()> {
-    match file.metadata().get(FORMAT_KEY) {
-        Some(format) if format != FORMAT => {
-            let cause = format!("checkpoint format {} needs a newer ndgrad", quoted(format));
-            Err(fault(file, cause))
-        }
-        _ => Ok(()),
+    if let Some(format) = file.metadata().get(FORMAT_KEY).filter(|&format| format != FORMAT) {
+        let format = quoted(format);
+        return Err(fault(file, format!("checkpoint format {format} needs a newer ndgrad")));
     }
+    Ok(())
 }
 
 /// Loads what a [`Saver`](super::Saver) saved: all that is asked for, or nothing. The optimizers and generators
@@ -84,13 +82,8 @@ pub struct Loader<'a, T: Float = f32> {
 impl<'a, T: Float + Storable> Loader<'a, T> {
     /// Starts with `model.parameters()`, or with a list such as `[&a, &b]`.
     pub fn new(parameters: impl Into<Parameters<T>>) -> Self {
-        let entries = parameters.into().entries();
-        Self {
-            entries,
-            optimizer_prefixes: Vec::new(),
-            generators: Vec::new(),
-            rules: Rules::default(),
-        }
+        let (entries, rules) = (parameters.into().entries(), Rules::default());
+        Self { entries, optimizer_prefixes: Vec::new(), generators: Vec::new(), rules }
     }
 
     /// Asks for an optimizer's state. Give the optimizer all its settings first.
@@ -234,10 +227,8 @@ impl<'a, T: Float + Storable> Loader<'a, T> {
                 (Entry::Counter(counter), Some(source)) => {
                     let count = file.tensor::<u64>(source)?.item();
                     if count > i64::MAX as u64 {
-                        return Err(fault(
-                            file,
-                            format!("{} is too large a count", quoted(source)),
-                        ));
+                        let cause = format!("{} is too large a count", quoted(source));
+                        return Err(fault(file, cause));
                     }
                     changes.push(Box::new(move || counter.store(count, Relaxed)));
                 }
@@ -274,7 +265,7 @@ pub struct LeftOut {
 }
 
 fn fault(file: &Reader, cause: String) -> Error {
-    Error::new(file.path(), invalid(cause))
+    Error::invalid(file.path(), cause)
 }
 
 fn read_generator(file: &Reader, key: &str) -> Result<Rng> {

@@ -7,7 +7,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use super::{FORMAT, FORMAT_KEY, FRAMEWORK_AUTHOR_KEY, FRAMEWORK_KEY, LAYER_GENERATOR, RESERVED};
 use super::{generator_key, optimizer_prefix};
 use crate::array::Array;
-use crate::io::error::{invalid, quoted};
+use crate::io::error::quoted;
 use crate::io::{Error, Result, Storable, safetensors};
 use crate::nn::{Entry, Module, Parameters};
 use crate::number::{Float, Rng};
@@ -101,12 +101,9 @@ impl Saver {
     /// # Errors
     /// If the file cannot be written, or if a parameter's name or a key starts with `ndgrad.`.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
-        if let Some(name) = &self.clash {
-            let cause =
-                format!("cannot save {}: the prefix `{RESERVED}` is reserved", quoted(name));
-            return Err(Error::new(path.as_ref(), invalid(cause)));
-        }
-        self.file.save(path)
+        let Some(name) = &self.clash else { return self.file.save(path) };
+        let cause = format!("cannot save {}: the prefix `{RESERVED}` is reserved", quoted(name));
+        Err(Error::invalid(path.as_ref(), cause))
     }
 
     fn note_clash(&mut self, name: &str) {

@@ -45,18 +45,6 @@ impl<T: Float> StateDict<T> {
         self.arrays.get(name)
     }
 
-    fn of(parameters: &Parameters<T>) -> Self {
-        let (mut arrays, mut counts) = (BTreeMap::new(), BTreeMap::new());
-        for (name, entry) in parameters.entries() {
-            match entry {
-                Entry::Parameter(own) | Entry::Buffer(own) => _ = arrays.insert(name, own.array()),
-                Entry::Counter(counter) => _ = counts.insert(name, counter.load(Relaxed)),
-                Entry::Generator(_) => {}
-            }
-        }
-        Self { arrays, counts }
-    }
-
     fn load_into(&self, parameters: &Parameters<T>) -> Result<(), String> {
         let entries = parameters.entries();
         let arrays = self.arrays.iter().map(|(name, array)| (&**name, array.shape().to_vec()));
@@ -100,7 +88,15 @@ pub trait State<T: Float, Kind> {
 
 impl<T: Float> State<T, ()> for Parameters<T> {
     fn state_dict(&self) -> StateDict<T> {
-        StateDict::of(self)
+        let (mut arrays, mut counts) = (BTreeMap::new(), BTreeMap::new());
+        for (name, entry) in self.entries() {
+            match entry {
+                Entry::Parameter(own) | Entry::Buffer(own) => _ = arrays.insert(name, own.array()),
+                Entry::Counter(counter) => _ = counts.insert(name, counter.load(Relaxed)),
+                Entry::Generator(_) => {}
+            }
+        }
+        StateDict { arrays, counts }
     }
 
     fn load_state_dict(&self, state: &StateDict<T>) {

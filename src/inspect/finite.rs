@@ -2,7 +2,8 @@
 
 use std::collections::HashMap;
 
-use super::record::{Key, dry_run, record};
+use super::record::{Key, record};
+use super::steps::{Share, Step, steps};
 use super::text::{brief, index_of, is_summarised, reads_as_its_message};
 use crate::array::{Array, broadcasts_to};
 use crate::autograd::{Event, Role, Tensor, with_grad};
@@ -31,13 +32,8 @@ use crate::number::Float;
 #[doc(alias = "detect_anomaly", alias = "nan")]
 pub fn check_finite<T: Float>(forward: impl FnOnce() -> Tensor<T>) -> Result<(), NonFiniteError> {
     let (end, events) = record(|event: &Event<T>| Some(event.clone()), || with_grad(forward));
-    let mut sources = Sources::new();
-    check_forward(&events, &mut sources)?;
-    if let Some(found) = first_bad(end.array()) {
-        let source = sources.get(&Key::of(&end)).map_or("was made by no op that ran here", |s| s);
-        return Err(NonFiniteError(format!("forward: the result holds {found}, which {source}")));
-    }
-    check_backward(&dry_run(&end, end.array().ones_like()), &sources)
+    let sources = check_forward(&events, &end).map_err(NonFiniteError)?;
+    check_backward(&end, &sources).map_err(NonFiniteError)
 }
 
 /// What [`check_finite`] found, in words. `Debug` prints the same, so that `unwrap` reads well.
@@ -48,10 +44,8 @@ reads_as_its_message!(NonFiniteError);
 /// For each tensor with an infinity that has done no harm yet, where that infinity came from.
 type Sources = HashMap<Key, String>;
 
-fn check_forward<T: Float>(
-    events: &[Event<T>],
-    sources: &mut Sources,
-) -> Result<(), NonFiniteError> {
+fn check_forward<T: Float>(events: &[Event<T>], end: &Tensor<T>) -> Result<Sources, String> {
+    let mut sources = Sources::new();
     for event in events {
         let Event::Forward { func, args, out, location, role } = event else { continue };
         let op = || printable(format!("{func} at {location}"));
@@ -60,9 +54,7 @@ fn check_forward<T: Float>(
             let source = format!("came in with argument {position} of {}", op());
             // Had an op made this NaN, the search would have ended there.
             if has_nan(arg.array()) {
-                return Err(NonFiniteError(format!(
-                    "forward: {found} {source}; no op here made it"
-                )));
+                return Err(format!("forward: {found} {source}; no op here made it"));
             }
             sources.entry(Key::of(arg)).or_insert(source);
         }
@@ -75,15 +67,13 @@ fn check_forward<T: Float>(
             _ => (*role == Role::Mask).then(|| format!("was put in by {}", op())),
         };
         let Some(source) = source else {
-            return Err(NonFiniteError(format!(
-                "forward: {} made {found}{}",
-                op(),
-                given(args, sources)
-            )));
+            return Err(format!("forward: {} made {found}{}", op(), given(args, &sources)));
         };
         sources.insert(Key::of(out), source);
     }
-    Ok(())
+    let Some(found) = first_bad(end.array()) else { return Ok(sources) };
+    let source = sources.get(&Key::of(end)).map_or("was made by no op that ran here", |s| s);
+    Err(format!("forward: the result holds {found}, which {source}"))
 }
 
 /// Whether an op that was given an infinity also made one of its own.
@@ -105,28 +95,19 @@ fn overflowed<T: Float>(args: &[Tensor<T>], out: &Array<T>) -> bool {
     is_new(f64::INFINITY) || is_new(f64::NEG_INFINITY)
 }
 
-fn check_backward<T: Float>(events: &[Event<T>], sources: &Sources) -> Result<(), NonFiniteError> {
-    let (mut step, mut position) = (None, 0);
-    for event in events {
-        let (grad, verb) = match event {
-            Event::Backward { tensor, grad_out } => {
-                step = tensor.recipe().zip(Some(grad_out));
-                continue;
-            }
-            Event::ToParent { position: to, grad, .. } => {
-                position = *to;
-                (grad, "made")
-            }
-            Event::PathsMeet { total, .. } => (total, "added to another path's gradient and made"),
-            _ => continue,
-        };
-        if let Some((found, (recipe, grad_out))) = first_bad(grad).zip(step) {
-            return Err(NonFiniteError(format!(
-                "backward: {} {verb} {found} in the gradient of argument {position}\n  gradient in: {}{}",
-                printable(recipe),
-                brief(grad_out),
-                given(recipe.args(), sources)
-            )));
+fn check_backward<T: Float>(end: &Tensor<T>, sources: &Sources) -> Result<(), String> {
+    for Step { tensor, grad: grad_out, shares } in steps(end, end.array().ones_like()) {
+        let Some(recipe) = tensor.recipe() else { continue };
+        for Share { position, grad, meeting, .. } in shares {
+            let fault = match (first_bad(&grad), meeting.and_then(|(_, total)| first_bad(&total))) {
+                (Some(found), _) => format!("made {found}"),
+                (_, Some(found)) => format!("added to another path's gradient and made {found}"),
+                (None, None) => continue,
+            };
+            let fault =
+                printable(format!("{recipe} {fault} in the gradient of argument {position}"));
+            let (grad_out, args) = (brief(&grad_out), given(recipe.args(), sources));
+            return Err(format!("backward: {fault}\n  gradient in: {grad_out}{args}"));
         }
     }
     Ok(())
@@ -156,10 +137,6 @@ fn has_nan<T: Float>(array: &Array<T>) -> bool {
 fn first_bad<T: Float>(array: &Array<T>) -> Option<String> {
     let bad = array.iter().enumerate().filter(|(_, x)| !x.is_finite());
     let (flat, x) = bad.min_by_key(|(_, x)| !x.is_nan())?;
-    let place = if array.ndim() == 0 {
-        String::new()
-    } else {
-        format!(" at {:?}", index_of(flat, array.shape()))
-    };
-    Some(format!("{}{place}", x.to_f64()))
+    let (x, index) = (x.to_f64(), index_of(flat, array.shape()));
+    Some(if index.is_empty() { format!("{x}") } else { format!("{x} at {index:?}") })
 }

@@ -3,10 +3,10 @@
 use std::collections::HashMap;
 use std::fmt;
 
-use super::record::{Key, dry_run};
+use super::record::Key;
 use super::text::clipped;
 use crate::array::Array;
-use crate::autograd::{Event, Recipe, Tensor};
+use crate::autograd::{Recipe, Tensor};
 use crate::escape::printable;
 use crate::nn::Parameters;
 use crate::number::Float;
@@ -29,7 +29,7 @@ use crate::number::Float;
 #[must_use]
 pub struct Graph<T = f32> {
     pub(super) end: Tensor<T>,
-    end_grad: Array<T>,
+    pub(super) end_grad: Array<T>,
     /// Holding the tensor keeps its key from passing to another.
     names: HashMap<Key, (String, Tensor<T>)>,
     pub(super) shapes: bool,
@@ -103,10 +103,6 @@ impl<T: Float> Graph<T> {
 
     pub(super) fn name_of(&self, tensor: &Tensor<T>) -> Option<&str> {
         self.names.get(&Key::of(tensor)).map(|(name, _)| name.as_str())
-    }
-
-    pub(super) fn backward_events(&self) -> Vec<Event<T>> {
-        dry_run(&self.end, self.end_grad.clone())
     }
 }
 

@@ -15,15 +15,18 @@ mod draw;
 mod finite;
 mod gradcheck;
 mod graph;
-mod layout;
 mod page;
 mod picture;
+mod placement;
 mod record;
 mod steps;
 mod svg;
 mod text;
 mod trace;
 mod unreached;
+
+// The name under which `page` imports it.
+use placement as layout;
 
 pub use finite::{NonFiniteError, check_finite};
 pub use gradcheck::{GradcheckError, gradcheck, gradgradcheck};

@@ -4,9 +4,10 @@ use std::collections::{BTreeSet, HashMap};
 
 use super::graph::{Graph, settings};
 use super::record::Key;
+use super::steps::steps;
 use super::text::{clipped, is_summarised, norm};
 use crate::array::Array;
-use crate::autograd::{Event, Recipe, Tensor};
+use crate::autograd::{Recipe, Tensor};
 use crate::escape::printable;
 use crate::number::Float;
 
@@ -59,16 +60,11 @@ impl<T: Float> Graph<T> {
             _ => place - left_out,
         };
 
-        let mut grads = HashMap::new();
-        for event in if self.grads { self.backward_events() } else { Vec::new() } {
-            if let Event::Backward { tensor, grad_out } = event {
-                grads.insert(tensor.id(), grad_out);
-            }
-        }
+        let steps = if self.grads { steps(&self.end, self.end_grad.clone()) } else { Vec::new() };
+        let grads: HashMap<_, _> = steps.into_iter().map(|s| (s.tensor.id(), s.grad)).collect();
+        let describe = |tensor: &&Tensor<T>| self.describe(tensor, grads.get(&tensor.id()), rows);
         let drawn = tensors[..middle.start].iter().chain(&tensors[middle.end..]);
-        let mut boxes = Vec::from_iter(
-            drawn.clone().map(|tensor| self.describe(tensor, grads.get(&tensor.id()), rows)),
-        );
+        let mut boxes = Vec::from_iter(drawn.clone().map(describe));
         if left_out > 0 {
             let about = vec![format!("{left_out} more")];
             boxes.push(Block { colour: LEFT_OUT, about, ..Block::default() });

@@ -1,8 +1,9 @@
-//! The engine's events, gathered into the steps that a trace or a page tells.
+//! The engine's events, gathered into the steps that the tools look at.
 
 use std::collections::HashMap;
 
 use super::graph::{Graph, settings};
+use super::record::dry_run;
 use super::text::brief;
 use crate::array::Array;
 use crate::autograd::{Event, Tensor};
@@ -42,31 +43,37 @@ impl<T> Share<T> {
     }
 }
 
+/// The steps of a real backward pass that leaves no gradient behind.
+pub fn steps<T: Float>(end: &Tensor<T>, end_grad: Array<T>) -> Vec<Step<T>> {
+    let (mut steps, mut totals) = (Vec::<Step<T>>::new(), HashMap::new());
+    // The engine tells of these sums before it tells whose gradient they are.
+    let mut sums = Vec::new();
+    for event in dry_run(end, end_grad) {
+        match (event, steps.last_mut()) {
+            (Event::Backward { tensor, grad_out }, _) => {
+                steps.push(Step { tensor, grad: grad_out, shares: Vec::new() });
+            }
+            (Event::Unbroadcast { before, after }, _) => sums.push((before, after)),
+            (Event::ToParent { position, parent, grad }, Some(step)) => {
+                totals.entry(parent.id()).or_insert_with(|| grad.clone());
+                let sums = std::mem::take(&mut sums);
+                step.shares.push(Share { position, parent, grad, sums, meeting: None });
+            }
+            (Event::PathsMeet { parent, total }, Some(step)) => {
+                let earlier = totals.insert(parent.id(), total.clone());
+                if let Some(share) = step.shares.last_mut() {
+                    share.meeting = earlier.map(|earlier| (earlier, total));
+                }
+            }
+            _ => {}
+        }
+    }
+    steps
+}
+
 impl<'a, T: Float> Pass<'a, T> {
     pub fn new(graph: &'a Graph<T>) -> Self {
-        let (mut steps, mut totals) = (Vec::<Step<T>>::new(), HashMap::new());
-        // The engine tells of these sums before it tells whose gradient they are.
-        let mut sums = Vec::new();
-        for event in graph.backward_events() {
-            match (event, steps.last_mut()) {
-                (Event::Backward { tensor, grad_out }, _) => {
-                    steps.push(Step { tensor, grad: grad_out, shares: Vec::new() });
-                }
-                (Event::Unbroadcast { before, after }, _) => sums.push((before, after)),
-                (Event::ToParent { position, parent, grad }, Some(step)) => {
-                    totals.entry(parent.id()).or_insert_with(|| grad.clone());
-                    let sums = std::mem::take(&mut sums);
-                    step.shares.push(Share { position, parent, grad, sums, meeting: None });
-                }
-                (Event::PathsMeet { parent, total }, Some(step)) => {
-                    let earlier = totals.insert(parent.id(), total.clone());
-                    if let Some(share) = step.shares.last_mut() {
-                        share.meeting = earlier.map(|earlier| (earlier, total));
-                    }
-                }
-                _ => {}
-            }
-        }
+        let steps = steps(&graph.end, graph.end_grad.clone());
         let numbers = steps.iter().map(|step| step.tensor.id()).zip(1..).collect();
         Self { graph, steps, numbers }
     }

@@ -1,8 +1,8 @@
 //! A graph's picture as SVG.
 
 use super::graph::Graph;
-use super::layout::{Layout, Slot, layout};
 use super::picture::{Arrow, Block, Picture};
+use super::placement::{Placement, Slot, place};
 use super::text::aligned;
 use crate::number::Float;
 
@@ -33,18 +33,18 @@ pub fn svg(picture: &Picture) -> String {
     let mut arrows = Vec::from_iter(picture.arrows.iter().copied());
     arrows.sort_by_key(|&(_, to, position)| (to, position));
     let ends = Vec::from_iter(arrows.iter().map(|&(from, to, _)| (from, to)));
-    let layout = layout(&Vec::from_iter(picture.boxes.iter().map(size)), &ends);
-    let (width, height) = layout.size;
+    let placed = place(&Vec::from_iter(picture.boxes.iter().map(size)), &ends);
+    let (width, height) = placed.size;
     let mut text = format!(
         "<svg xmlns='http://www.w3.org/2000/svg' width='{width}' height='{height}' \
          viewBox='0 0 {width} {height}' font-size='13' fill='#0f172a' \
          font-family='ui-monospace, Menlo, Consolas, DejaVu Sans Mono, monospace'>\n"
     );
-    for ((arrow, route), port) in arrows.iter().zip(&layout.routes).zip(ports(&layout)) {
-        text += &draw_arrow(*arrow, route, port, &layout);
+    for ((arrow, route), port) in arrows.iter().zip(&placed.routes).zip(ports(&placed)) {
+        text += &draw_arrow(*arrow, route, port, &placed);
     }
     for (i, block) in picture.boxes.iter().enumerate() {
-        text += &draw_box(i, block, layout.slots[i]);
+        text += &draw_box(i, block, placed.slots[i]);
     }
     text + "</svg>\n"
 }
@@ -62,7 +62,7 @@ fn size(block: &Block) -> (f64, f64) {
 
 /// The x at which each arrow meets its lower box. They share its top edge, in the order they come.
 #[inline]
-fn ports(Layout { slots, routes, .. }: &Layout) -> Vec<f64> {
+fn ports(Placement { slots, routes, .. }: &Placement) -> Vec<f64> {
     let last = |arrow: usize, back: usize| routes[arrow][routes[arrow].len() - back];
     let mut order = Vec::from_iter(0..routes.len());
     order.sort_by_key(|&arrow| (last(arrow, 1), slots[last(arrow, 2)].x as i64));
@@ -77,16 +77,21 @@ fn ports(Layout { slots, routes, .. }: &Layout) -> Vec<f64> {
 }
 
 #[inline]
-fn draw_arrow((from, to, position): Arrow, route: &[usize], port: f64, layout: &Layout) -> String {
-    let (upper, lower) = (layout.slots[route[0]], layout.slots[route[route.len() - 1]]);
+fn draw_arrow(
+    (from, to, position): Arrow,
+    route: &[usize],
+    port: f64,
+    placed: &Placement,
+) -> String {
+    let (upper, lower) = (placed.slots[route[0]], placed.slots[route[route.len() - 1]]);
     // An arrow that points up keeps clear of those that leave the middle of its box.
     let start = if route[0] == from { upper.x } else { upper.x + upper.width / 2.0 - PADDING };
     let (mut x, bottom) = (start, upper.top + upper.height);
     let mut path = format!("M{x} {bottom}");
-    for slot in route[1..].iter().map(|&i| layout.slots[i]) {
+    for slot in route[1..].iter().map(|&i| placed.slots[i]) {
         let next = if slot.row == lower.row { port } else { slot.x };
         // The bend ends early, to leave a straight piece for the number and the head.
-        let (high, low) = (layout.rows[slot.row + 1].1, layout.rows[slot.row].0 - 16.0);
+        let (high, low) = (placed.rows[slot.row + 1].1, placed.rows[slot.row].0 - 16.0);
         if next != x {
             path += &format!("V{high}C{x} {0} {next} {0} {next} {low}", (high + low) / 2.0);
         }

@@ -7,7 +7,7 @@ use std::path::Path;
 use super::error::{Result, in_file, refuse};
 use super::limits::count_values;
 use super::number::{Dtype, Storable, Values};
-use super::source::{self, Source, expect_end, read_field};
+use super::source::{self, Source, read_field};
 use crate::array::Array;
 
 /// Reads an IDX file of any of the six element types, gzipped or not.
@@ -25,47 +25,25 @@ use crate::array::Array;
 pub fn load<T: Storable>(path: impl AsRef<Path>) -> Result<Array<T>> {
     let path = path.as_ref();
     in_file(path, || {
-        let mut file = Reader::new(source::open(path)?)?;
-        Ok(Array::from_vec(file.read()?, file.shape))
+        let mut input = source::open(path)?;
+        let (values, shape) = read_header(&mut input)?;
+        Ok(Array::from_vec(values.read(&mut input)?, shape))
     })
 }
 
-/// An IDX file whose header has been read.
-pub(crate) struct Reader<'a> {
-    pub(crate) shape: Vec<usize>,
-    pub(crate) values: Values,
-    input: Source<'a>,
-}
-
-impl<'a> Reader<'a> {
-    pub(crate) fn new(mut input: Source<'a>) -> io::Result<Self> {
-        let magic = read_field(&mut input)?;
-        let dtype = match magic {
-            [0, 0, 0x08, _] => Dtype::U8,
-            [0, 0, 0x09, _] => Dtype::I8,
-            [0, 0, 0x0b, _] => Dtype::I16,
-            [0, 0, 0x0c, _] => Dtype::I32,
-            [0, 0, 0x0d, _] => Dtype::F32,
-            [0, 0, 0x0e, _] => Dtype::F64,
-            _ => refuse!("this is not an IDX file: it starts with \"{}\"", magic.escape_ascii()),
-        };
-        let size = |_| Ok(u32::from_be_bytes(read_field(&mut input)?) as usize);
-        let shape = (0..magic[3]).map(size).collect::<io::Result<Vec<_>>>()?;
-        let values = Values { dtype, big_endian: true, count: count_values(&shape)? };
-        Ok(Self { shape, values, input })
-    }
-
-    pub(crate) fn read<T: Storable>(&mut self) -> io::Result<Vec<T>> {
-        let values = self.values.read(&mut self.input)?;
-        expect_end(&mut self.input)?;
-        Ok(values)
-    }
-
-    pub(crate) fn read_batches<T: Storable>(
-        &mut self,
-        take: impl FnMut(&[T]) -> io::Result<()>,
-    ) -> io::Result<()> {
-        self.values.read_batches(&mut self.input, take)?;
-        expect_end(&mut self.input)
-    }
+/// The values that follow the header, and their shape.
+pub(crate) fn read_header(input: &mut Source) -> io::Result<(Values, Vec<usize>)> {
+    let magic = read_field(input)?;
+    let dtype = match magic {
+        [0, 0, 0x08, _] => Dtype::U8,
+        [0, 0, 0x09, _] => Dtype::I8,
+        [0, 0, 0x0b, _] => Dtype::I16,
+        [0, 0, 0x0c, _] => Dtype::I32,
+        [0, 0, 0x0d, _] => Dtype::F32,
+        [0, 0, 0x0e, _] => Dtype::F64,
+        _ => refuse!("this is not an IDX file: it starts with \"{}\"", magic.escape_ascii()),
+    };
+    let size = |_| Ok(u32::from_be_bytes(read_field(input)?) as usize);
+    let shape = (0..magic[3]).map(size).collect::<io::Result<Vec<_>>>()?;
+    Ok((Values { dtype, big_endian: true, count: count_values(&shape)? }, shape))
 }

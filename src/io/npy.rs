@@ -10,14 +10,14 @@
 //! # Ok::<(), std::io::Error>(())
 //! ```
 
-use std::io::{self, BufRead, Read};
+use std::io::{self, Read};
 use std::path::Path;
 
 use super::atomic;
 use super::error::{Result, in_file, invalid, quoted, refuse};
 use super::limits::{MAX_RANK, count_values};
 use super::number::{Dtype, Storable, Values, write_values};
-use super::source::{self, expect_end, read_field, read_header};
+use super::source::{self, read_field, read_header};
 use crate::array::Array;
 
 const MAGIC: &[u8; 6] = b"\x93NUMPY";
@@ -41,10 +41,9 @@ pub fn load<T: Storable>(path: impl AsRef<Path>) -> Result<Array<T>> {
 }
 
 /// Reads an array, which must be all that is left of `input`.
-pub(super) fn read<T: Storable>(mut input: &mut dyn BufRead) -> io::Result<Array<T>> {
+pub(super) fn read<T: Storable>(mut input: &mut dyn Read) -> io::Result<Array<T>> {
     let (values, fortran_order, mut shape) = parse_header(&header_text(&mut input)?)?;
     let values = values.read(&mut input)?;
-    expect_end(&mut input)?;
     if !fortran_order {
         return Ok(Array::from_vec(values, shape));
     }

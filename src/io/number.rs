@@ -3,7 +3,7 @@
 use std::any::type_name;
 use std::io::{self, Read, Write};
 
-use super::error::{invalid, truncated};
+use super::error::{invalid, refuse, truncated};
 use super::limits::make_room;
 use crate::array::Array;
 use crate::number::{Element, Number};
@@ -151,7 +151,7 @@ fn numbers(dtype: Dtype, bytes: &[u8]) -> Vec<Number> {
 /// How many values are converted at a time, so that a file's bytes are never all in memory.
 const BATCH: usize = 1 << 14;
 
-/// A run of binary values, as a header describes it.
+/// A run of binary values, as a header describes it. It is all that is left of its input.
 #[derive(Clone, Copy)]
 pub(crate) struct Values {
     pub(crate) dtype: Dtype,
@@ -160,7 +160,7 @@ pub(crate) struct Values {
 }
 
 impl Values {
-    pub(super) fn read<T: Storable>(self, input: &mut impl Read) -> io::Result<Vec<T>> {
+    pub(crate) fn read<T: Storable>(self, input: &mut impl Read) -> io::Result<Vec<T>> {
         let mut values = Vec::new();
         self.read_batches(input, |batch| {
             make_room(&mut values, batch.len(), self.count)?;
@@ -170,7 +170,7 @@ impl Values {
         Ok(values)
     }
 
-    pub(super) fn read_batches<T: Storable>(
+    pub(crate) fn read_batches<T: Storable>(
         self,
         input: &mut impl Read,
         mut take: impl FnMut(&[T]) -> io::Result<()>,
@@ -194,6 +194,10 @@ impl Values {
                 }
             }
             take(&batch)?;
+        }
+        // Reading on is also what makes gzip reach its checksum.
+        if input.read(&mut [0])? > 0 {
+            refuse!("the file holds more data than its header declares, so it may be corrupt");
         }
         Ok(())
     }

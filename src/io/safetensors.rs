@@ -133,7 +133,8 @@ impl Reader {
             };
             let mut file = self.file.lock().unwrap_or_else(PoisonError::into_inner);
             file.seek(SeekFrom::Start(self.data_start + entry.bytes.start))?;
-            Ok(Array::from_vec(values.read(&mut *file)?, &entry.shape[..]))
+            let mut bytes = file.by_ref().take(entry.bytes.end - entry.bytes.start);
+            Ok(Array::from_vec(values.read(&mut bytes)?, &entry.shape[..]))
         };
         in_file(&self.path, || read().map_err(about("tensor", name)))
     }

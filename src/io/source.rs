@@ -93,11 +93,3 @@ pub(super) fn read_header(input: &mut dyn Read, size: u64) -> io::Result<Vec<u8>
     }
     Ok(header)
 }
-
-/// Checks that nothing is left. This is also what makes gzip reach its checksum.
-pub(super) fn expect_end(input: &mut impl BufRead) -> io::Result<()> {
-    if !input.fill_buf()?.is_empty() {
-        refuse!("the file holds more data than its header declares, so it may be corrupt");
-    }
-    Ok(())
-}

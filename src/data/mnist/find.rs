@@ -188,8 +188,8 @@ impl Candidate {
 
 /// What the start of a file shows it to be.
 fn role_shown(path: &Path, may_be_table: bool) -> Option<Role> {
-    if let Ok(file) = idx::Reader::new(source::open(path).ok()?) {
-        return match file.shape[..] {
+    if let Ok((_, shape)) = idx::read_header(&mut source::open(path).ok()?) {
+        return match shape[..] {
             [_] | [_, 1 | 8] => Some(Role::Labels),
             [_, pixels] => square(pixels).map(|_| Role::Images),
             [_, _, _] | [_, _, _, _] => Some(Role::Images),

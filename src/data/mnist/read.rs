@@ -32,29 +32,29 @@ fn picture_size(shape: &[usize]) -> io::Result<[usize; 2]> {
     Ok(size)
 }
 
-pub(super) fn idx_pictures(input: Source) -> io::Result<Pictures> {
-    let mut file = idx::Reader::new(input)?;
-    let size = picture_size(&file.shape)?;
-    if file.values.dtype == Dtype::U8 {
-        return Ok(Pictures { pixels: scaled_up(file.read()?), size });
+pub(super) fn idx_pictures(mut input: Source) -> io::Result<Pictures> {
+    let (values, shape) = idx::read_header(&mut input)?;
+    let size = picture_size(&shape)?;
+    if values.dtype == Dtype::U8 {
+        return Ok(Pictures { pixels: scaled_up(values.read(&mut input)?), size });
     }
-    let (mut pixels, total) = (Pixels::default(), file.values.count);
-    file.read_batches(|batch: &[f32]| {
-        make_room(&mut pixels.bytes, batch.len(), total)?;
+    let mut pixels = Pixels::default();
+    values.read_batches(&mut input, |batch: &[f32]| {
+        make_room(&mut pixels.bytes, batch.len(), values.count)?;
         batch.iter().try_for_each(|&value| pixels.push(value))
     })?;
     Ok(Pictures { pixels: pixels.bytes, size })
 }
 
-pub(super) fn idx_labels(input: Source) -> io::Result<Vec<usize>> {
-    let mut file = idx::Reader::new(input)?;
+pub(super) fn idx_labels(mut input: Source) -> io::Result<Vec<usize>> {
+    let (values, shape) = idx::read_header(&mut input)?;
     // After the class, QMNIST says who wrote the digit and where it came from.
-    let ([_] | [_, 1 | 8]) = file.shape[..] else {
-        refuse!("the shape {:?} is not that of labels; [n] or [n, 8] is expected", file.shape);
+    let ([_] | [_, 1 | 8]) = shape[..] else {
+        refuse!("the shape {shape:?} is not that of labels; [n] or [n, 8] is expected");
     };
-    let (total, step) = (file.shape[0], file.shape.get(1).copied().unwrap_or(1));
+    let (total, step) = (shape[0], shape.get(1).copied().unwrap_or(1));
     let (mut labels, mut seen) = (Vec::new(), 0..);
-    file.read_batches(|batch: &[f64]| {
+    values.read_batches(&mut input, |batch: &[f64]| {
         for (&value, _) in batch.iter().zip(&mut seen).filter(|(_, i)| i % step == 0) {
             make_room(&mut labels, 1, total)?;
             labels.push(label(value)?);

@@ -23,9 +23,8 @@ pub fn check_shapes(end: &Tensor<f64>) -> Result<(), Report> {
         let args = Vec::from_iter(recipe.args().iter().map(Tensor::array));
         for (position, parent) in recipe.parents() {
             let Some(back) = recipe.back_funcs().get(position) else {
-                return Err(vec![format!(
-                    "{recipe} has no backward function for argument {position}"
-                )]);
+                let fault = format!("{recipe} has no backward function for argument {position}");
+                return Err(vec![fault]);
             };
             let grad = back(&tensor.array().ones_like(), tensor.array(), &args);
             let (got, want) = (grad.shape(), parent.shape());
@@ -45,31 +44,23 @@ pub fn check_shapes(end: &Tensor<f64>) -> Result<(), Report> {
 #[inline]
 pub fn diagnose(subject: &Subject, nudge: &Nudge, row: usize) -> Report {
     let (again, calls) = record_calls(|| subject.again());
+    let choose_others = |obstacle: &str| vec![format!("{obstacle}; choose other inputs")];
     let bits = |run: &Subject| run.out.array().map(f64::to_bits);
     if bits(&again) != bits(subject) {
-        return vec![
-            "the function gives another result each time; fix its random numbers or its state"
-                .into(),
-        ];
+        let why =
+            "the function gives another result each time; fix its random numbers or its state";
+        return vec![why.into()];
     }
     if !nudge.slopes(&nudge.above, &nudge.below).get(row).is_finite() {
-        return vec![
-            "no slope can be measured here: a value is NaN, infinite or huge; choose other inputs"
-                .into(),
-        ];
+        return choose_others("no slope can be measured here: a value is NaN, infinite or huge");
     }
     let Some(graph) = nudge.line_up(&subject.out) else {
-        return vec![
-            "the function takes another branch when an input moves; choose other inputs".into(),
-        ];
+        return choose_others("the function takes another branch when an input moves");
     };
     if nudge.around(&subject.out).kinks().get(row) {
-        let op =
-            graph.iter().find(|tensor| tensor.kinks().any()).and_then(|tensor| tensor.at.recipe());
+        let op = graph.iter().find(|tensor| tensor.kinks().any()).and_then(|x| x.at.recipe());
         let op = op.map_or("the function".into(), ToString::to_string);
-        return vec![format!(
-            "{op} has a kink or a jump here, so it has no derivative; choose other inputs"
-        )];
+        return choose_others(&format!("{op} has a kink or a jump here, so it has no derivative"));
     }
 
     // Of equal misfits, `max_by` takes the last, so go backwards to get the earliest op.
@@ -77,29 +68,22 @@ pub fn diagnose(subject: &Subject, nudge: &Nudge, row: usize) -> Report {
     if let Some((place, _)) = worst.filter(|&(_, misfit)| misfit > 1.0) {
         return verdict::report(&Evidence::gather(subject, place, graph[place].at));
     }
-    if let Some(cut) = cuts(&calls, &again.out).get(&again.leaves[nudge.input].id()) {
-        return vec![format!("the gradient is cut off by {cut}")];
-    }
-    vec![match graph.iter().find_map(|tensor| tensor.at.recipe().zip(moving_constant(tensor))) {
-        Some((recipe, position)) => {
-            format!("argument {position} of {recipe} depends on the inputs, but is a constant")
-        }
-        None if !subject.out.needs_grad() => {
-            "the output depends on the inputs, but is a constant".into()
-        }
-        None if !topological_sort(&subject.out)
-            .iter()
-            .any(|x| x.id() == subject.leaves[nudge.input].id()) =>
-        {
-            format!(
-                "input {} affects the output, but only outside the graph, as through `.array()`",
-                nudge.input
-            )
-        }
-        None => {
-            "no one op is clearly wrong; finite differences may be too rough at these inputs".into()
-        }
-    }]
+    let constant = graph.iter().find_map(|tensor| tensor.at.recipe().zip(moving_constant(tensor)));
+    let input = nudge.input;
+    let fault = if let Some(cut) = cuts(&calls, &again.out).get(&again.leaves[input].id()) {
+        format!("the gradient is cut off by {cut}")
+    } else if let Some((recipe, position)) = constant {
+        format!("argument {position} of {recipe} depends on the inputs, but is a constant")
+    } else if !subject.out.needs_grad() {
+        "the output depends on the inputs, but is a constant".into()
+    } else if !graph.iter().any(|tensor| tensor.at.id() == subject.leaves[input].id()) {
+        format!(
+            "input {input} affects the output, but only outside the graph, as through `.array()`"
+        )
+    } else {
+        "no one op is clearly wrong; finite differences may be too rough at these inputs".into()
+    };
+    vec![fault]
 }
 
 /// The position of an argument that moves although it is not in the graph.

@@ -33,28 +33,19 @@ impl<'a> Evidence<'a> {
         let recipe = tensor.recipe().expect("only an op is blamed");
         let (mut of_out, mut of_args) = (Vec::new(), vec![Vec::new(); recipe.args().len()]);
         for nudge in subject.nudges() {
-            let graph = nudge.line_up(&subject.out);
-            let smooth =
-                graph.as_ref().map(|graph| &graph[place]).filter(|moved| !moved.kinks().any());
-            let Some(moved) = smooth else { continue };
+            let moved = nudge.line_up(&subject.out).map(|mut graph| graph.swap_remove(place));
+            let Some(moved) = moved.filter(|moved| !moved.kinks().any()) else { continue };
             of_out.push(moved.slopes());
-            of_args
-                .iter_mut()
-                .zip(moved.args())
-                .for_each(|(columns, arg)| columns.push(arg.slopes()));
+            for (columns, arg) in of_args.iter_mut().zip(moved.args()) {
+                columns.push(arg.slopes());
+            }
         }
-        let matrix = |columns: &[Array<f64>], tensor: &Tensor<f64>| {
+        let matrix = |(columns, tensor): (Vec<Array<f64>>, &Tensor<f64>)| {
             let values = Vec::from_iter(columns.iter().flat_map(Array::iter));
             Array::from_vec(values, [columns.len(), tensor.array().len()]).t().contiguous()
         };
-        let arg_slopes =
-            of_args.iter().zip(recipe.args()).map(|(columns, arg)| matrix(columns, arg));
-        Self {
-            recipe,
-            out: tensor.array(),
-            out_slopes: matrix(&of_out, tensor),
-            arg_slopes: arg_slopes.collect(),
-        }
+        let arg_slopes = of_args.into_iter().zip(recipe.args()).map(matrix).collect();
+        Self { recipe, out: tensor.array(), out_slopes: matrix((of_out, tensor)), arg_slopes }
     }
 
     /// What the backward function for `position` returns.

@@ -57,12 +57,10 @@ impl fmt::Display for Mistake {
 /// The mistake behind a gradient of the wrong shape.
 #[inline]
 pub fn of_shape(got: &[usize], want: &[usize]) -> &'static str {
-    let sorted = |shape: &[usize]| {
-        let mut sizes = shape.to_vec();
-        sizes.sort_unstable();
-        sizes
-    };
-    if sorted(got) == sorted(want) {
+    let (mut got_sizes, mut want_sizes) = (got.to_vec(), want.to_vec());
+    got_sizes.sort_unstable();
+    want_sizes.sort_unstable();
+    if got_sizes == want_sizes {
         "the gradient is transposed"
     } else if broadcasts_to(want, got) {
         "a missing unbroadcast: sum the gradient down to the argument's shape"
@@ -109,11 +107,8 @@ pub fn guess(evidence: &Evidence, position: usize, excused: &Span) -> Option<Mis
             return Some(Mistake::Factor(factor));
         }
     }
-    suspect.overwrites().then_some(if is_broadcast {
-        Mistake::OneCopy
-    } else {
-        Mistake::Overwritten
-    })
+    let mistake = if is_broadcast { Mistake::OneCopy } else { Mistake::Overwritten };
+    suspect.overwrites().then_some(mistake)
 }
 
 struct Suspect<'a> {

@@ -3,10 +3,11 @@
 use super::element;
 use crate::array::Array;
 use crate::autograd::{Recipe, Tensor, topological_sort, with_grad};
+use crate::inspect::picture::args;
 
 const STEP: f64 = 1e-6;
 
-type Function<'a> = &'a dyn Fn(&[Tensor<f64>]) -> Tensor<f64>;
+pub type Function<'a> = &'a dyn Fn(&[Tensor<f64>]) -> Tensor<f64>;
 
 /// The function under test, and one run of it at the given inputs.
 pub struct Subject<'a> {
@@ -80,13 +81,9 @@ impl Nudge {
     #[inline]
     pub fn line_up<'a>(&'a self, out: &'a Tensor<f64>) -> Option<Vec<Moved<'a>>> {
         let [above, at, below] = [&self.above, out, &self.below].map(topological_sort);
-        let outline = |tensor: &&'a Tensor<f64>| {
-            let args = tensor.recipe().into_iter().flat_map(Recipe::args);
-            (
-                tensor.recipe().map(Recipe::func),
-                tensor.shape(),
-                Vec::from_iter(args.map(Tensor::shape)),
-            )
+        let outline = |&tensor: &&'a Tensor<f64>| {
+            let arg_shapes = Vec::from_iter(args(tensor).iter().map(Tensor::shape));
+            (tensor.recipe().map(Recipe::func), tensor.shape(), arg_shapes)
         };
         let same = |moved: &[&'a Tensor<f64>]| moved.iter().map(outline).eq(at.iter().map(outline));
         let moved = |i: usize| Moved { nudge: self, above: above[i], at: at[i], below: below[i] };
@@ -112,8 +109,7 @@ impl Moved<'_> {
     /// The arguments of the op that made this tensor.
     #[inline]
     pub fn args(&self) -> Vec<Self> {
-        let [above, at, below] = [self.above, self.at, self.below]
-            .map(|tensor| tensor.recipe().map_or(&[][..], Recipe::args));
+        let [above, at, below] = [self.above, self.at, self.below].map(args);
         let arg = |i| Self { nudge: self.nudge, above: &above[i], at: &at[i], below: &below[i] };
         (0..at.len()).map(arg).collect()
     }

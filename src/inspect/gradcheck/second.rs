@@ -1,12 +1,12 @@
 //! Checking second derivatives: a gradient from `grad` is one more function to [`gradcheck`].
 
+use super::nudge::{Function, Subject};
 use super::{GradcheckError, gradcheck};
 use crate::array::Array;
 use crate::autograd::{Tensor, topological_sort, with_grad};
 use crate::escape::printable;
 use crate::higher_order::{grads_with, rule};
 
-type Function<'a> = &'a dyn Fn(&[Tensor<f64>]) -> Tensor<f64>;
 /// From the inputs and a `grad_out`, a gradient.
 type Gradient<'a> = &'a dyn Fn(&[Tensor<f64>], &Tensor<f64>) -> Tensor<f64>;
 
@@ -48,26 +48,20 @@ pub fn gradgradcheck(
 
 #[inline]
 fn check(f: Function, inputs: &[Array<f64>]) -> Result<(), String> {
-    let out = f(&Vec::from_iter(inputs.iter().map(|x| Tensor::from(x).requires_grad())));
-    let order = topological_sort(&out);
-    // Each argument that needs a gradient, as its op's place in the order and its own position.
-    let links = order
-        .iter()
-        .enumerate()
-        .flat_map(|(place, tensor)| tensor.parents().map(move |(position, _)| (place, position)));
-    let links = Vec::from_iter(links);
-    let name = |place: usize, position: usize| {
-        let recipe = order[place].recipe().expect("a tensor with a parent has a recipe");
-        printable(format!("the rule of {recipe}, for argument {position},"))
-    };
-
-    for &(place, position) in &links {
-        let (tensor, g) = (order[place], uneven(order[place]));
-        let recipe = tensor.recipe().expect("a tensor with a parent has a recipe");
-        let want = recipe.grad_of(position, &g, tensor.array());
-        let got = rule(tensor, position, &g.into());
-        if !got.array().allclose(&want, 1e-7, 1e-9) {
-            return Err(format!("{} differs from its backward function", name(place, position)));
+    let out = Subject::new(f, inputs).out;
+    // Each argument that needs a gradient: its op's result, that result's place in the
+    // topological order, the argument's position, and what an error calls the rule.
+    let mut links = Vec::new();
+    for (place, tensor) in topological_sort(&out).into_iter().enumerate() {
+        let Some(recipe) = tensor.recipe() else { continue };
+        for (position, _) in recipe.parents() {
+            let name = printable(format!("the rule of {recipe}, for argument {position},"));
+            let g = uneven(tensor);
+            let want = recipe.grad_of(position, &g, tensor.array());
+            if !rule(tensor, position, &g.into()).array().allclose(&want, 1e-7, 1e-9) {
+                return Err(format!("{name} differs from its backward function"));
+            }
+            links.push((tensor, place, position, name));
         }
     }
 
@@ -80,15 +74,14 @@ fn check(f: Function, inputs: &[Array<f64>]) -> Result<(), String> {
         Tensor::concat(grads_with(&f(x), x, g).iter().map(|grad| grad.flatten(0, -1)), 0)
     });
     let Err(error) = whole else { return Ok(()) };
-    for &(place, position) in &links {
+    for (tensor, place, position, name) in links {
         let alone =
             |x: &[Tensor<f64>], g: &Tensor<f64>| rule(topological_sort(&f(x))[place], position, g);
-        if check_with(uneven(order[place]), &alone).is_err() {
+        if check_with(uneven(tensor), &alone).is_err() {
             return Err(format!(
-                "{} has the right values but not the right derivative\n  \
+                "{name} has the right values but not the right derivative\n  \
                  compute it from the tensors that it is given, not from their arrays or a `detach`; \
-                 or else an input is at a kink",
-                name(place, position)
+                 or else an input is at a kink"
             ));
         }
     }

@@ -14,8 +14,8 @@ use crate::autograd::Recipe;
 #[inline]
 pub fn report(evidence: &Evidence) -> Report {
     let (recipe, grad_out) = (evidence.recipe, probe(evidence.out, 0));
-    if let Some(i) = evidence.parents().find(|&i| !norm(&evidence.claim(i, &grad_out)).is_finite())
-    {
+    let is_not_finite = |&i: &usize| !norm(&evidence.claim(i, &grad_out)).is_finite();
+    if let Some(i) = evidence.parents().find(is_not_finite) {
         return vec![format!("{recipe} gives argument {i} a gradient that is NaN or infinite")];
     }
     let residual = evidence.residual(&grad_out);

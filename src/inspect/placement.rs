@@ -1,4 +1,4 @@
-//! Where the boxes and arrows go: a layered (Sugiyama) layout, which flows down the page.
+//! Where the boxes and arrows go: a layered (Sugiyama) drawing, which flows down the page.
 //!
 //! Each box gets a row, above all that use it. An arrow that passes a row gets a thin slot of its
 //! own there, and bends only between rows, so it never runs through a box.
@@ -19,7 +19,7 @@ pub struct Slot {
     pub row: usize,
 }
 
-pub struct Layout {
+pub struct Placement {
     /// The boxes first, in the order given.
     pub slots: Vec<Slot>,
     /// The slots that each arrow visits, from the top down.
@@ -31,7 +31,7 @@ pub struct Layout {
 
 /// Places boxes of these widths and heights. The arrows all lead, in the end, to box 0.
 #[inline]
-pub fn layout(sizes: &[(f64, f64)], arrows: &[(usize, usize)]) -> Layout {
+pub fn place(sizes: &[(f64, f64)], arrows: &[(usize, usize)]) -> Placement {
     let slot = |(&(width, height), row)| Slot { width, height, row, ..Slot::default() };
     let mut slots = Vec::from_iter(sizes.iter().zip(rows_of(sizes.len(), arrows)).map(slot));
     // Arrows from one box share their slots, like branches of one trunk.
@@ -70,7 +70,7 @@ pub fn layout(sizes: &[(f64, f64)], arrows: &[(usize, usize)]) -> Layout {
         top += height + gaps[row];
     }
     let right = slots.iter().map(|slot| slot.x + slot.width / 2.0).fold(0.0, f64::max);
-    Layout { slots, routes, rows, size: (right + MARGIN, top - ROW_GAP + MARGIN) }
+    Placement { slots, routes, rows, size: (right + MARGIN, top - ROW_GAP + MARGIN) }
 }
 
 /// Node 0 and all behind it, each after its `parents`, as far as any cycles allow.

@@ -14,7 +14,7 @@
 //! |---|---|
 //! | [`Array`] | Strides, views, broadcasting, reductions and matmul, without gradients |
 //! | [`autograd`] | [`Tensor`], and the engine that records ops and runs them backwards |
-//! | [`ops`] | Each op's forward beside its backward functions |
+//! | [`Tensor`'s methods](Tensor#methods-by-subject) | The ops, by subject; [`ops`] has the backward functions of step 1 |
 //! | [`grad`] | Gradients that have a graph of their own, and so can be differentiated again |
 //! | [`forward_mode`] | Jacobians and Hessians, from [`Dual`] numbers |
 //! | [`nn`], [`optim`] | Parameters, layers, losses, optimizers and schedules |

@@ -756,8 +756,8 @@ mod step08 {
         let (h, k) = (2.0 * &x, 5.0 * &x);
         k.retain_grad();
         (&h * &k).backward();
-        assert!(h.grad().is_none(), "walk_back: leave it to `sink` to store a gradient");
-        check_grad(&k, 6.0, "walk_back: give every tensor to `sink`, and not only the leaves");
+        assert!(h.grad().is_none(), "walk_back: leave it to `finished` to store a gradient");
+        check_grad(&k, 6.0, "walk_back: give every tensor to `finished`, and not only the leaves");
     }
 
     #[test]
@@ -767,7 +767,7 @@ mod step08 {
         y.backward();
         y.backward();
         // 36/x, twice.
-        check_grad(&x, 24.0, "walk_back: keep the gradients in transit in a `Pending` of its own");
+        check_grad(&x, 24.0, "walk_back: keep the gradients in transit in a table of its own");
     }
 
     /// Leaves the trace and the page in target/tmp, where `cargo lab --check` points to them.
@@ -780,13 +780,12 @@ mod step08 {
         let graph = graph.end_grad(&Array::new([1.0, 10.0])).values().grads();
         let trace = graph.trace();
         let count = |words| trace.matches(words).count();
-        let advice = "walk_back: keep the gradients in a `Pending`, whose `take` and `add` write \
-                      the trace. It should have a line for each of the five edges";
+        let advice = "walk_back: for the trace, call `extras::notify_share(position, parent, \
+                      &share, || pending.get(&parent.id()))` for each share, just before you add it";
         expect!(count(" (argument "), 5, "{advice}");
-        expect!(count("paths meet at h"), 1, "walk_back: let `Pending::add` do the adding");
+        expect!(count("paths meet at h"), 1, "{advice}");
         let advice = "unbroadcast: the trace should show the one sum, for w. After a sum, and only \
-                      then, call `notify(|| Event::Unbroadcast { before: grad.clone(), after: \
-                      summed.clone() })`";
+                      then, call `extras::notify_unbroadcast(grad, &summed)`";
         expect!(count("unbroadcast ["), 1, "{advice}");
 
         let folder = Path::new(env!("CARGO_TARGET_TMPDIR"));

@@ -1,9 +1,7 @@
 //! Step 8: the backward pass.
 
-use super::Tensor;
-use super::pending::{Gradient, Pending};
+use super::{IdMap, IdSet, Tensor, extras};
 use crate::array::Array;
-use crate::fast::AddressSet; // A `HashSet` of ids.
 use crate::number::Float;
 
 /// `end_node` and every tensor behind it that needs a gradient: each once, and each after all of
@@ -17,7 +15,7 @@ pub fn topological_sort<T: Float>(end_node: &Tensor<T>) -> Vec<&Tensor<T>> {
         Enter,
         Leave,
     }
-    let (mut order, mut entered) = (Vec::new(), AddressSet::default());
+    let (mut order, mut entered) = (Vec::new(), IdSet::default());
     let mut stack = vec![(Visit::Enter, end_node)];
     while let Some((visit, tensor)) = stack.pop() {
         match visit {
@@ -33,22 +31,33 @@ pub fn topological_sort<T: Float>(end_node: &Tensor<T>) -> Vec<&Tensor<T>> {
     order
 }
 
-/// The chain rule, from `end_node` back to the leaves. Each tensor's finished gradient goes to
-/// `sink`. Read `G` as `Array`; only gradients of gradients carry anything else.
+/// The chain rule, from `end_node` back to the leaves. Each tensor goes to `finished` with its whole
+/// gradient.
 #[track_caller]
-pub fn walk_back<T: Float, G: Gradient<T>>(
+pub fn walk_back<T: Float>(
     end_node: &Tensor<T>,
-    end_grad: G,
-    sink: &mut dyn FnMut(&Tensor<T>, &G),
+    end_grad: Array<T>,
+    finished: &mut dyn FnMut(&Tensor<T>, &Array<T>),
 ) {
-    let mut pending = Pending::new(end_node, end_grad);
+    // For each tensor that has been reached but not passed, the sum of what has arrived so far.
+    let mut pending = IdMap::default();
+    pending.insert(end_node.id(), end_grad);
     // In this order, all the users of a tensor come before it, so its gradient is complete.
     for tensor in topological_sort(end_node).into_iter().rev() {
-        let grad_out = pending.take(tensor);
-        sink(tensor, &grad_out);
-        for (position, parent) in tensor.parents() {
-            // pending[parent] += recipe.grad_of(position, grad_out, out)
-            pending.add(position, parent, grad_out.back_through(tensor, position));
+        let grad_out = pending.remove(&tensor.id()).expect("a user of this tensor came first");
+        finished(tensor, &grad_out);
+        let Some(recipe) = tensor.recipe() else { continue };
+        for (position, parent) in recipe.parents() {
+            if extras::add_in_place(&mut pending, recipe, position, &grad_out) {
+                continue;
+            }
+            let mut share = recipe.grad_of(position, &grad_out, tensor.array());
+            extras::notify_share(position, parent, &share, || pending.get(&parent.id()));
+            // A tensor that was used twice affects the end by two paths, and the effects add.
+            if let Some(earlier) = pending.remove(&parent.id()) {
+                share = earlier + share;
+            }
+            pending.insert(parent.id(), share);
         }
     }
 }
@@ -63,6 +72,8 @@ pub fn walk_back<T: Float, G: Gradient<T>>(
 pub fn backprop<T: Float>(end_node: &Tensor<T>, end_grad: Array<T>) {
     end_node.checked_node("backward", &end_grad);
     walk_back(end_node, end_grad, &mut |tensor, grad| {
+        extras::notify_reached(tensor, grad);
+        // Only a leaf keeps its gradient, unless a result has asked to.
         if tensor.keeps_grad() {
             tensor.accumulate_grad(grad.clone());
         }

@@ -13,25 +13,22 @@
 //!
 //! [`observe`] lets you watch all of it happen.
 
+// Rustdoc lists a type's methods in the order of these modules.
+mod tensor;
+
 mod back_funcs;
 mod backprop;
-mod guard_line;
 mod no_grad;
-mod observe;
-mod pending;
 mod recipe;
-mod tensor;
 mod wrap;
 
+mod more;
+
 pub use back_funcs::{BackFn, BackFuncs};
-pub(crate) use backprop::walk_back;
 pub use backprop::{backprop, topological_sort};
-pub(crate) use guard_line::GuardLine;
+pub use more::observe::{Event, Observer, observe};
+pub(crate) use more::*;
 pub use no_grad::{NoGrad, is_grad_enabled, no_grad};
-pub(crate) use no_grad::{guards, with_grad};
-pub use observe::{Event, Observer, observe};
-pub(crate) use observe::{Role, notify};
-pub(crate) use pending::{Gradient, Share};
 pub use recipe::{Kwargs, Recipe};
 pub use tensor::Tensor;
 pub use wrap::wrap_forward_fn;

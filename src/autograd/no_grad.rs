@@ -2,21 +2,17 @@
 
 use std::cell::Cell;
 
-use super::guard_line::GuardLine;
+use super::extras;
 
 thread_local! {
     /// How many guards are alive on this thread. With a count and not a flag, they may end in any order.
-    static GUARDS: Cell<isize> = const { Cell::new(0) };
+    /// A tool that needs a graph sets them aside for a while, so it can be below 0.
+    pub(super) static GUARDS: Cell<isize> = const { Cell::new(0) };
 }
 
 /// Whether ops on this thread record their recipes.
 pub fn is_grad_enabled() -> bool {
     GUARDS.get() <= 0
-}
-
-/// How many guards are in force on this thread.
-pub fn guards() -> usize {
-    GUARDS.get().max(0) as usize
 }
 
 /// While one of these lives, every op on this thread gives a constant. Guards may nest.
@@ -33,7 +29,7 @@ pub fn guards() -> usize {
 #[derive(Debug)]
 #[must_use = "recording resumes as soon as the guard is dropped"]
 pub struct NoGrad {
-    _line: GuardLine,
+    _extras: extras::OfGuard,
 }
 
 impl NoGrad {
@@ -42,7 +38,7 @@ impl NoGrad {
     #[track_caller]
     pub fn new() -> Self {
         GUARDS.set(GUARDS.get() + 1);
-        Self { _line: GuardLine::here() }
+        Self { _extras: extras::OfGuard::here() }
     }
 }
 
@@ -56,18 +52,5 @@ impl Drop for NoGrad {
 #[track_caller]
 pub fn no_grad<R>(work: impl FnOnce() -> R) -> R {
     let _guard = NoGrad::new();
-    work()
-}
-
-/// Runs `work` with recording on, for tools that need a graph whatever their caller has set.
-pub fn with_grad<R>(work: impl FnOnce() -> R) -> R {
-    struct Restore(isize);
-    impl Drop for Restore {
-        fn drop(&mut self) {
-            GUARDS.set(GUARDS.get() + self.0);
-        }
-    }
-    // The guards are set aside. If one of them ends meanwhile, the count dips below 0 until then.
-    let _restore = Restore(GUARDS.take());
     work()
 }

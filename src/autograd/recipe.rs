@@ -1,10 +1,9 @@
 //! Step 3: the record of how a tensor was made. Recipes are the edges of the graph.
 
-use std::fmt::{self, Debug};
-use std::panic::Location;
+use std::fmt::Debug;
 
-use super::{BackFuncs, Tensor};
-use crate::array::{Array, Dims};
+use super::{BackFuncs, Tensor, extras};
+use crate::array::Array;
 use crate::number::Float;
 
 /// An op's settings by name, such as `&[("axis", &1)]`. They are kept as text, for people to
@@ -23,13 +22,21 @@ pub type Kwargs<'a> = &'a [(&'static str, &'a dyn Debug)];
 /// assert_eq!(positions, [1]); // The 3 needs no gradient.
 /// ```
 pub struct Recipe<T = f32> {
-    func: &'static str,
     args: Vec<Tensor<T>>,
-    kwargs: Vec<(&'static str, String)>,
-    /// The positions of the arguments that need a gradient.
-    parents: Dims,
-    back_funcs: BackFuncs<T>,
-    location: &'static Location<'static>,
+    pub(crate) back_funcs: BackFuncs<T>,
+    pub(super) extras: extras::OfRecipe,
+}
+
+impl<T> Recipe<T> {
+    /// Every argument, as it was at the time of the call.
+    pub fn args(&self) -> &[Tensor<T>] {
+        &self.args
+    }
+
+    /// The arguments that need a gradient, with their positions.
+    pub fn parents(&self) -> impl Iterator<Item = (usize, &Tensor<T>)> {
+        self.args.iter().enumerate().filter(|(_, arg)| arg.needs_grad())
+    }
 }
 
 impl<T: Float> Recipe<T> {
@@ -42,38 +49,10 @@ impl<T: Float> Recipe<T> {
         back_funcs: BackFuncs<T, Args>,
     ) -> Self {
         Self {
-            func,
             args: args.iter().map(|&arg| arg.clone()).collect(),
-            kwargs: kwargs.iter().map(|&(name, value)| (name, format!("{value:?}"))).collect(),
-            parents: (0..args.len()).filter(|&position| args[position].needs_grad()).collect(),
             back_funcs: back_funcs.for_any_args(),
-            location: Location::caller(),
+            extras: extras::OfRecipe::new(func, kwargs),
         }
-    }
-
-    /// The name of the op.
-    pub fn func(&self) -> &'static str {
-        self.func
-    }
-
-    /// Every argument, as it was at the time of the call.
-    pub fn args(&self) -> &[Tensor<T>] {
-        &self.args
-    }
-
-    /// The op's settings, such as the axes of a sum.
-    pub fn kwargs(&self) -> &[(&'static str, String)] {
-        &self.kwargs
-    }
-
-    /// The arguments that need a gradient, with their positions.
-    pub fn parents(&self) -> impl Iterator<Item = (usize, &Tensor<T>)> {
-        self.parents.iter().map(|&position| (position, &self.args[position]))
-    }
-
-    /// The line that called the op.
-    pub fn location(&self) -> &'static Location<'static> {
-        self.location
     }
 
     /// One link of the chain rule: from the gradient of the op's result `out`, the gradient of
@@ -86,12 +65,7 @@ impl<T: Float> Recipe<T> {
         let Some(back) = self.back_funcs.get(position) else {
             panic!("backward: {self} has no backward function for argument {position}")
         };
-        // The last case would do for all. The others spare it the making of a list.
-        let grad = match &self.args[..] {
-            _ if !self.back_funcs.reads_args => back(grad_out, out, &[]),
-            [x, y] => back(grad_out, out, &[x.array(), y.array()]),
-            args => back(grad_out, out, &Vec::from_iter(args.iter().map(Tensor::array))),
-        };
+        let grad = self.with_arrays_of_args(|args| back(grad_out, out, args));
         let (got, want) = (grad.shape(), self.args[position].shape());
         assert!(
             got == want,
@@ -99,10 +73,6 @@ impl<T: Float> Recipe<T> {
              if the op broadcasts, its backward function must unbroadcast"
         );
         grad
-    }
-
-    pub(crate) fn back_funcs(&self) -> &BackFuncs<T> {
-        &self.back_funcs
     }
 }
 
@@ -118,22 +88,5 @@ impl<T> Drop for Recipe<T> {
                 doomed.append(&mut recipe.args);
             }
         }
-    }
-}
-
-/// Such as `sum(axes=[0], keepdim=false) at src/main.rs:7:15`.
-impl<T> fmt::Display for Recipe<T> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let kwargs: Vec<String> =
-            self.kwargs.iter().map(|(name, value)| format!("{name}={value}")).collect();
-        let kwargs =
-            if kwargs.is_empty() { String::new() } else { format!("({})", kwargs.join(", ")) };
-        write!(f, "{}{kwargs} at {}", self.func, self.location)
-    }
-}
-
-impl<T> Debug for Recipe<T> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "Recipe({self}, parents={:?})", self.parents)
     }
 }

@@ -1,7 +1,6 @@
 //! Step 7: the one wrapper that makes an array function into a tensor function.
 
-use super::observe::notify_forward;
-use super::{BackFuncs, Kwargs, Recipe, Tensor, is_grad_enabled};
+use super::{BackFuncs, Kwargs, Recipe, Tensor, extras, is_grad_enabled};
 use crate::array::Array;
 use crate::number::Float;
 
@@ -35,12 +34,9 @@ pub fn wrap_forward_fn<'a, T: Float, Args: AsRef<[&'a Tensor<T>]>>(
     out: Array<T>,
     back_funcs: BackFuncs<T, Args>,
 ) -> Tensor<T> {
-    let (role, differentiable) = (back_funcs.role, back_funcs.differentiable);
+    let extras = extras::OfCall::new(func, &back_funcs);
     let mut out = record_if_needed(func, args.as_ref(), kwargs, out, back_funcs.for_any_args());
-    let has_a_past = |arg: &&Tensor<T>| arg.needs_grad() || arg.went_unrecorded;
-    out.went_unrecorded =
-        differentiable && !out.needs_grad() && args.as_ref().iter().any(has_a_past);
-    notify_forward(func, role, args.as_ref(), &out);
+    extras.notify(args.as_ref(), &mut out);
     out
 }
 
@@ -59,31 +55,5 @@ fn record_if_needed<T: Float>(
         Tensor::from_recipe(out, Recipe::new(func, args, kwargs, back_funcs))
     } else {
         Tensor::from(out)
-    }
-}
-
-impl<T: Float> Tensor<T> {
-    /// [`wrap_forward_fn`] for an op with one argument and no settings.
-    #[track_caller]
-    pub fn unary(
-        func: &'static str,
-        x: &Self,
-        out: Array<T>,
-        back: impl Fn(&Array<T>, &Array<T>, &Array<T>) -> Array<T> + Send + Sync + 'static,
-    ) -> Self {
-        wrap_forward_fn(func, [x], &[], out, BackFuncs::unary(back))
-    }
-
-    /// [`wrap_forward_fn`] for an op with two arguments and no settings.
-    #[track_caller]
-    pub fn binary(
-        func: &'static str,
-        x: &Self,
-        y: &Self,
-        out: Array<T>,
-        back0: impl Fn(&Array<T>, &Array<T>, &Array<T>, &Array<T>) -> Array<T> + Send + Sync + 'static,
-        back1: impl Fn(&Array<T>, &Array<T>, &Array<T>, &Array<T>) -> Array<T> + Send + Sync + 'static,
-    ) -> Self {
-        wrap_forward_fn(func, [x, y], &[], out, BackFuncs::binary(back0, back1))
     }
 }

@@ -42,7 +42,7 @@ fn the_parts_of_a_join_are_not_listed_for_each_part() {
     for joined in [Tensor::stack(&parts, 0), Tensor::concat(&parts, 0)] {
         // The join's own table, but with a function that reports how many arguments it is given.
         let mut back = BackFuncs::<f32>::new();
-        back.reads_args = joined.recipe().unwrap().back_funcs().reads_args;
+        back.extras.reads_args = joined.recipe().unwrap().back_funcs.extras.reads_args;
         back.add(0, |_, _, args| Array::full(2, args.len() as f32));
         let recipe = Recipe::new("count", &parts.each_ref(), &[], back);
         assert_eq!(recipe.grad_of(0, joined.array(), joined.array()).to_vec(), [0.0, 0.0]);

@@ -5,7 +5,6 @@ use crate::array::{Array, Layout};
 use crate::kernel::matmul::{Matrix, Onto, tuned};
 use crate::kernel::{self, Buffer};
 use crate::number::Float;
-use crate::ops::stretched_axes;
 
 /// `a` and `b` have the same batch axes.
 pub fn matmul<T: Float>(a: &Array<T>, b: &Array<T>, shape: &[usize]) -> Option<Array<T>> {
@@ -39,8 +38,8 @@ pub fn add_product<T: Float>(total: &mut Array<T>, a: &Array<T>, b: &Array<T>) -
 pub fn summed_product<T: Float>(a: &Array<T>, b: &Array<T>, shape: &[usize]) -> Option<Array<T>> {
     on().filter(|()| a.ndim().max(b.ndim()) > 2)?;
     let wide = a.lined_up_with(b).2;
-    let (batch, mut summed) = (wide.len() - 2, stretched_axes(&wide, shape));
-    summed.retain(|&axis| wide[axis] != 1);
+    let (batch, padded) = (wide.len() - 2, [&vec![1; wide.len() - shape.len()], shape].concat());
+    let summed = Vec::from_iter((0..batch).filter(|&axis| padded[axis] != wide[axis]));
     if summed.is_empty() || wide.iter().product::<usize>() <= a.len() + b.len() {
         return None;
     }

@@ -1,4 +1,4 @@
-//! Each built-in backward function again, in tensor ops. This is Python's `BACK_FUNCS` table.
+//! Each of our ops' backward functions again, in tensor ops.
 //!
 //! A rule may use any op that has a rule itself, and so the table serves to every order. What does
 //! not change under a small nudge, such as which side of a ReLU an element is on, stays a plain
@@ -6,96 +6,111 @@
 
 use std::f64::consts::FRAC_2_SQRT_PI;
 
-use super::CustomRule;
-use super::moving;
-use crate::array::{Array, GELU_CUBIC, Reduction, keepdim};
-use crate::autograd::{Recipe, Tensor};
+use super::parts::put;
+use super::product::product_of_others;
+use crate::array::{Array, GELU_CUBIC, Picks, Reduction, keepdim};
+use crate::autograd::Tensor;
 use crate::number::{Float, sign};
+use crate::ops::more::Op;
+use crate::ops::stretched_axes;
 
-/// From `g`, the gradient of `out`, the gradient of the argument at `position` in its recipe.
+/// From `g`, the gradient of `out = op(args)`, that of the argument at `position`. It may still have
+/// the broadcast shape.
 #[track_caller]
-pub fn rule<T: Float>(out: &Tensor<T>, position: usize, g: &Tensor<T>) -> Tensor<T> {
-    let recipe = out.recipe().expect("only the result of an op has a rule");
-    let want = recipe.args()[position].shape();
-    let Some(mark) = &recipe.back_funcs().mark else {
-        panic!(
-            "grad: the custom op {recipe} has backward functions on arrays only, which record nothing; \
-             add `.with_rule(|grad_out, out, args, position| …)`, in tensor ops, to the `BackFuncs` \
-             that it gives `wrap_forward_fn` (`Tensor::unary` and `binary` take no rule)"
-        )
-    };
-    let Some(custom) = mark.downcast_ref::<CustomRule<T>>() else {
-        return unbroadcast(built_in(recipe, position, g, out), want);
-    };
-    let grad = custom(g, out, recipe.args(), position);
-    assert!(
-        grad.shape() == want,
-        "grad: the rule of {recipe} gave argument {position} a gradient of shape {:?}, not {want:?}; \
-         if the op broadcasts, its rule must sum over the copies",
-        grad.shape()
-    );
-    grad
-}
-
-/// The table. A result may still have the broadcast shape.
-#[track_caller]
-fn built_in<T: Float>(
-    recipe: &Recipe<T>,
-    position: usize,
+pub fn built_in<T: Float>(
+    op: &Op,
     g: &Tensor<T>,
     out: &Tensor<T>,
+    args: &[Tensor<T>],
+    position: usize,
 ) -> Tensor<T> {
-    let args = recipe.args();
-    // The argument in question and, for an op of two, the other.
-    let (x, other) = (&args[position], &args[usize::from(position == 0) % args.len()]);
-    match (recipe.func(), position) {
-        ("add" | "expand", _) | ("subtract", 0) | ("linear", 2) => g.clone(),
-        ("negative" | "subtract", _) => -g,
-        ("multiply", _) => g * other,
-        ("divide", 0) => g / other,
-        ("divide", _) => -g * (out / x),
-        ("log", _) => g / x,
-        ("log1p", _) => g / (x + 1.0),
-        ("erf", _) => g * FRAC_2_SQRT_PI * (-x * x).exp(),
-        ("floor" | "round" | "sign", _) => x.zeros_like(),
-        ("exp", _) => g * out,
-        ("sqrt", _) => g / (2.0 * out),
-        ("abs", _) => g * x.array().map(sign),
-        ("sin", _) => g * x.cos(),
-        ("cos", _) => -g * x.sin(),
-        ("powf", _) => match *recipe.settings::<f64>() {
-            0.0 => x.zeros_like(),
-            n => g * n * x.powf(n - 1.0),
-        },
+    // The argument in question and, for an op of two, the other one.
+    let (x, is_first) = (&args[position], position == 0);
+    let other = || if is_first { &args[1] } else { &args[0] };
+    match *op {
+        Op::Add | Op::Expand => g.clone(),
+        Op::Subtract if is_first => g.clone(),
+        Op::Subtract | Op::Negative => -g,
+        Op::Multiply => g * other(),
+        Op::Divide if is_first => g / other(),
+        Op::Divide => -g * (out / x),
+        Op::Log => g / x,
+        Op::Log1p => g / (x + 1.0),
+        Op::Exp => g * out,
+        Op::Sqrt => g / (2.0 * out),
+        Op::Abs => g * x.array().map(sign),
+        Op::Sin => g * x.cos(),
+        Op::Cos => -g * x.sin(),
+        Op::Erf => g * FRAC_2_SQRT_PI * (-x * x).exp(),
+        Op::Staircase(_) | Op::Powf(0.0) => x.zeros_like(),
+        Op::Powf(n) => g * n * x.powf(n - 1.0),
         // Where the slope would be 0·∞, it is 0: see `pow_slope0` and `pow_slope1`.
-        ("pow", 0) => g * other * x.masked_fill(&(x.eq(0.0) & other.eq(0.0)), 1.0).pow(other - 1.0),
-        ("pow", _) => g * out * other.masked_fill(&(other.eq(0.0) & x.ge(0.0)), 1.0).log(),
-
-        ("relu", _) => g.masked_fill(&x.le(0.0), 0.0),
-        ("leaky_relu", _) => g.where_(&x.gt(0.0), g * *recipe.settings::<f64>()),
-        ("tanh", _) => g * (1.0 - out * out),
-        ("sigmoid", _) => g * out * (1.0 - out),
-        ("gelu", _) => g * gelu_slope(x),
-        ("maximum", _) => (g / 2.0).where_(&x.eq(other), g).masked_fill(&x.lt(other), 0.0),
-        ("minimum", _) => (g / 2.0).where_(&x.eq(other), g).masked_fill(&x.gt(other), 0.0),
-        ("clamp", _) => g.masked_fill(&x.ne(out), 0.0),
-        ("where", 0) => g.masked_fill(&!recipe.settings::<Array<bool>>(), 0.0),
-        ("where" | "masked_fill", _) => g.masked_fill(recipe.settings(), 0.0),
-
-        ("sum" | "mean" | "max" | "min" | "prod" | "logsumexp", _) => reduction(recipe, g, out),
-        ("softmax", _) => out * (g - (g * out).sum_over(keepdim(*recipe.settings::<usize>()))),
-        ("log_softmax", _) => g - out.exp() * g.sum_over(keepdim(*recipe.settings::<usize>())),
-        ("cross_entropy", _) => {
-            let one_hot = recipe.settings::<Array<usize>>().eq(Array::from(0..x.size(-1)));
-            (x.softmax(-1) - one_hot.cast::<T>()) * g.unsqueeze(-1)
+        Op::Pow if is_first => {
+            g * other() * x.masked_fill(&(x.eq(0.0) & other().eq(0.0)), 1.0).pow(other() - 1.0)
         }
-        ("bce_with_logits", 0) => g * (x.sigmoid() - other),
-        ("bce_with_logits", _) => -g * other,
+        Op::Pow => g * out * other().masked_fill(&(other().eq(0.0) & x.ge(0.0)), 1.0).log(),
 
-        ("matmul", _) => matmul(g, &args[0], &args[1], position),
-        ("linear", 0) => g.matmul(other),
-        ("linear", _) => matmul(g, other, &x.t(), 1).t(),
-        _ => moving::rule(recipe, position, g),
+        Op::Relu => g.masked_fill(&x.le(0.0), 0.0),
+        Op::LeakyRelu(slope) => g.where_(&x.gt(0.0), g * slope),
+        Op::Tanh => g * (1.0 - out * out),
+        Op::Sigmoid => g * out * (1.0 - out),
+        Op::Gelu => g * gelu_slope(x),
+        Op::Maximum => (g / 2.0).where_(&x.eq(other()), g).masked_fill(&x.lt(other()), 0.0),
+        Op::Minimum => (g / 2.0).where_(&x.eq(other()), g).masked_fill(&x.gt(other()), 0.0),
+        Op::Clamp { .. } => g.masked_fill(&x.ne(out), 0.0),
+        Op::Where(ref mask) if is_first => g.masked_fill(&!&**mask, 0.0),
+        Op::Where(ref mask) | Op::MaskedFill(ref mask, _) => g.masked_fill(mask, 0.0),
+        Op::Tril(diagonal) => g.tril(diagonal),
+        Op::Triu(diagonal) => g.triu(diagonal),
+
+        // These only move and add up elements, so each rule is the op's transpose.
+        Op::Reshape(_) => g.reshape(x.shape()),
+        Op::Permute(ref axes) => unpermute(g, axes),
+        Op::Flip(axis) => g.flip(axis),
+        Op::Cumsum(axis) => g.flip(axis).cumsum(axis).flip(axis),
+        Op::Stack(axis) => g.select(axis, position),
+        Op::Concat(axis, ref stretches) => g.slice(axis, stretches[position].clone()),
+        Op::Getitem(ref picks) | Op::PickAlong(_, _, ref picks) => put(g, picks.clone(), x.shape()),
+        Op::ScatterAdd(..) if is_first => g.clone(),
+        Op::ScatterAdd(_, ref picks) | Op::Put(ref picks) => {
+            g.pick(Op::Getitem(picks.clone()), picks.clone())
+        }
+        Op::Select { axis, index } => {
+            put(g, Picks::take(x.shape(), axis, &index).into(), x.shape())
+        }
+        Op::Slice { axis, ref range, step } => {
+            let rows = Array::from_iter(range.clone().step_by(step));
+            put(g, Picks::take(x.shape(), axis as i128, &rows).into(), x.shape())
+        }
+
+        Op::Sum(ref axes) => with_kept_axes(g, x, axes).expand(x.shape()),
+        Op::Mean(ref axes) => {
+            (with_kept_axes(g, x, axes) / axes.count(x.shape()) as f64).expand(x.shape())
+        }
+        Op::Prod(ref axes) => with_kept_axes(g, x, axes) * product_of_others(x, axes),
+        Op::Extreme(_, ref axes) => {
+            let winners = x.eq(out.array().reshape(&axes.kept_shape(x.shape())[..])).cast::<T>();
+            with_kept_axes(g, x, axes) * (&winners / winners.sum_over(keepdim(axes)))
+        }
+        Op::Logsumexp(ref axes) => {
+            let shift = with_kept_axes(out, x, axes);
+            let shares = (x - shift.masked_fill(&shift.eq(f64::NEG_INFINITY), 0.0)).exp();
+            let total = shares.sum_over(keepdim(axes));
+            shares * (with_kept_axes(g, x, axes) / total.where_(&total.gt(0.0), 1.0))
+        }
+        Op::Softmax(axis) => out * (g - (g * out).sum_over(keepdim(axis))),
+        Op::LogSoftmax(axis) => g - out.exp() * g.sum_over(keepdim(axis)),
+        Op::CrossEntropy(ref labels) => {
+            let is_label = labels.unsqueeze(-1).eq(Array::from(0..x.size(-1)));
+            (x.softmax(-1) - is_label.cast::<T>()) * g.unsqueeze(-1)
+        }
+        Op::BceWithLogits if is_first => g * (x.sigmoid() - other()),
+        Op::BceWithLogits => -g * other(),
+
+        Op::Matmul => matmul(g, &args[0], &args[1], position),
+        Op::Linear if is_first => g.matmul(other()),
+        Op::Linear if position == 1 => matmul(g, other(), &x.t(), 1).t(),
+        Op::Linear => g.clone(),
     }
 }
 
@@ -105,7 +120,20 @@ pub fn unbroadcast<T: Float>(g: Tensor<T>, shape: &[usize]) -> Tensor<T> {
     if g.shape() == shape {
         return g;
     }
-    g.sum_over(crate::ops::stretched_axes(g.shape(), shape)).reshape(shape)
+    g.sum_over(stretched_axes(g.shape(), shape)).reshape(shape)
+}
+
+/// `reduced` with size 1 on each of the `axes` that `x` lost, so that the two broadcast.
+#[track_caller]
+fn with_kept_axes<T: Float>(reduced: &Tensor<T>, x: &Tensor<T>, axes: &Reduction) -> Tensor<T> {
+    reduced.reshape(&axes.kept_shape(x.shape())[..])
+}
+
+#[track_caller]
+pub fn unpermute<T: Float>(g: &Tensor<T>, axes: &[usize]) -> Tensor<T> {
+    let mut inverse = Vec::from_iter(0..axes.len());
+    inverse.sort_by_key(|&new| axes[new]);
+    g.permute(&inverse[..])
 }
 
 #[track_caller]
@@ -113,58 +141,6 @@ fn gelu_slope<T: Float>(x: &Tensor<T>) -> Tensor<T> {
     let [linear, cubic] = GELU_CUBIC;
     let t = (x * (linear + cubic * x * x)).tanh();
     0.5 * (1.0 + &t + x * (1.0 - &t * &t) * (linear + 3.0 * cubic * x * x))
-}
-
-#[track_caller]
-fn reduction<T: Float>(recipe: &Recipe<T>, g: &Tensor<T>, out: &Tensor<T>) -> Tensor<T> {
-    let (x, axes): (_, &Reduction) = (&recipe.args()[0], recipe.settings());
-    let kept = &axes.kept_shape(x.shape())[..];
-    let g = g.reshape(kept);
-    match recipe.func() {
-        "sum" => g.expand(x.shape()),
-        "mean" => (g / axes.count(x.shape()) as f64).expand(x.shape()),
-        "logsumexp" => {
-            let shift = out
-                .reshape(kept)
-                .masked_fill(&out.array().reshape(kept).eq(f64::NEG_INFINITY), 0.0);
-            let shares = (x - shift).exp();
-            let total = shares.sum_over(keepdim(axes));
-            shares * (g / total.where_(&total.gt(0.0), 1.0))
-        }
-        "prod" => g * product_of_others(x, axes),
-        _ => {
-            let winners = x.eq(out.array().reshape(kept)).cast::<T>();
-            g * (&winners / winners.sum_over(keepdim(axes)))
-        }
-    }
-}
-
-/// For each element, the product of the others in its reduction: with no division, which would
-/// fail at a zero.
-#[track_caller]
-fn product_of_others<T: Float>(x: &Tensor<T>, axes: &Reduction) -> Tensor<T> {
-    let (order, count) = (axes.reduced_last(x.ndim()), axes.count(x.shape()));
-    let moved = x.permute(&order[..]);
-    let rows = moved.reshape([x.array().len() / count.max(1), count]);
-    let others = product_of_earlier(&rows) * product_of_earlier(&rows.flip(1)).flip(1);
-    moving::unpermute(&others.reshape(moved.shape()), &order)
-}
-
-/// Each pass doubles how far back along the row each product reaches.
-#[track_caller]
-fn product_of_earlier<T: Float>(rows: &Tensor<T>) -> Tensor<T> {
-    let (mut products, mut reach) = (shifted(rows, 1), 1);
-    while reach < rows.size(1) {
-        products = &products * shifted(&products, reach);
-        reach *= 2;
-    }
-    products
-}
-
-/// Each row moved to the right, with ones coming in.
-#[track_caller]
-fn shifted<T: Float>(rows: &Tensor<T>, by: usize) -> Tensor<T> {
-    Tensor::concat([&rows.ones_like().slice(1, ..by), rows], 1).slice(1, ..rows.size(1))
 }
 
 /// g · yᵀ for x, or xᵀ · g for y, once vectors have been made matrices.

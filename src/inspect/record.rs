@@ -3,6 +3,7 @@
 use std::sync::mpsc::channel;
 
 use crate::array::Array;
+use crate::autograd::extras::notify_reached;
 use crate::autograd::{Event, Tensor, observe, walk_back};
 use crate::number::Float;
 
@@ -27,7 +28,7 @@ pub fn dry_run<T: Float>(end: &Tensor<T>, end_grad: Array<T>) -> Vec<Event<T>> {
     }
     // A backward function may run tensor ops of its own, which are no part of this pass.
     let note = |event: &Event<T>| (!matches!(event, Event::Forward { .. })).then(|| event.clone());
-    record(note, || walk_back(end, end_grad, &mut |_, _| {})).1
+    record(note, || walk_back(end, end_grad, &mut notify_reached)).1
 }
 
 /// Tells living tensors apart. A constant has no node, so it is known by its array.

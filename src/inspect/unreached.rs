@@ -5,7 +5,8 @@ use std::fmt;
 use std::panic::Location;
 
 use super::record::{Key, record};
-use crate::autograd::{Event, GuardLine, Recipe, Role, Tensor, guards, topological_sort};
+use crate::autograd::extras::OfGuard;
+use crate::autograd::{Event, Recipe, Role, Tensor, topological_sort};
 use crate::escape::printable;
 use crate::nn::{Parameter, Parameters};
 use crate::number::Float;
@@ -98,7 +99,7 @@ impl<T> fmt::Display for Call<T> {
 pub fn record_calls<T: Float, R>(work: impl FnOnce() -> R) -> (R, Vec<Call<T>>) {
     let note = |event: &Event<T>| {
         let Event::Forward { func, args, out, location, role } = event.clone() else { return None };
-        let guard = GuardLine::outermost_of(guards());
+        let guard = OfGuard::outermost();
         Some(Call { func, args, out, location, role, guard })
     };
     record(note, work)

@@ -19,17 +19,17 @@ pub use {linear::*, module::*, parameter::*};
 pub use {attention::*, conv::*, more::*, norm::*, recurrent::*};
 
 pub use crate::ops::cross_entropy::cross_entropy;
-pub use crate::ops::cross_entropy_options::{CrossEntropyOptions, cross_entropy_with};
 pub use crate::ops::linear::linear;
-pub use crate::ops::loss::{bce_with_logits, huber_loss, mse_loss};
+pub use crate::ops::more::{CrossEntropyOptions, cross_entropy_with};
+pub use crate::ops::more::{bce_with_logits, huber_loss, mse_loss};
 
 /// What every layer needs.
 mod common {
     pub use super::more::record::record;
     pub use super::{Module, Parameter, Parameters, init};
     pub use crate::array::{Array, Ints, keepdim};
+    pub(crate) use crate::autograd::jointly;
     pub use crate::autograd::{BackFuncs, Tensor};
     pub use crate::number::Float;
     pub use crate::number::Rng;
-    pub use crate::ops::built_in::jointly;
 }

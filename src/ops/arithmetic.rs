@@ -1,10 +1,10 @@
-//! Negate, add, subtract, multiply and divide. The operators on tensors call these functions.
+//! Steps 1 and 9: negate, add, subtract, multiply and divide. The operators on tensors call these functions.
 
 use super::common::*;
 
 #[track_caller]
 pub(super) fn negative<T: Float>(x: &Tensor<T>) -> Tensor<T> {
-    unary("negative", x, -x.array(), negative_back)
+    unary(Op::Negative, x, -x.array(), negative_back)
 }
 
 /// d/dx (−x) = −1.
@@ -14,7 +14,7 @@ fn negative_back<T: Float>(grad_out: &Array<T>, _out: &Array<T>, _x: &Array<T>) 
 
 #[track_caller]
 pub(super) fn add<T: Float>(x: &Tensor<T>, y: &Tensor<T>) -> Tensor<T> {
-    binary("add", x, y, x.array() + y.array(), add_back0, add_back1)
+    binary(Op::Add, x, y, x.array() + y.array(), add_back0, add_back1)
 }
 
 /// ∂/∂x (x + y) = 1.
@@ -40,7 +40,7 @@ fn add_back1<T: Float>(
 #[track_caller]
 pub(super) fn subtract<T: Float>(x: &Tensor<T>, y: &Tensor<T>) -> Tensor<T> {
     // For x, subtracting y is no different from adding it.
-    binary("subtract", x, y, x.array() - y.array(), add_back0, subtract_back1)
+    binary(Op::Subtract, x, y, x.array() - y.array(), add_back0, subtract_back1)
 }
 
 /// ∂/∂y (x − y) = −1.
@@ -55,7 +55,7 @@ fn subtract_back1<T: Float>(
 
 #[track_caller]
 pub(super) fn multiply<T: Float>(x: &Tensor<T>, y: &Tensor<T>) -> Tensor<T> {
-    binary("multiply", x, y, x.array() * y.array(), multiply_back0, multiply_back1)
+    binary(Op::Multiply, x, y, x.array() * y.array(), multiply_back0, multiply_back1)
 }
 
 /// The gradient of `x` in `out = x * y`: ∂/∂x (x·y) = y.
@@ -80,7 +80,7 @@ pub fn multiply_back1<T: Float>(
 
 #[track_caller]
 pub(super) fn divide<T: Float>(x: &Tensor<T>, y: &Tensor<T>) -> Tensor<T> {
-    binary("divide", x, y, x.array() / y.array(), divide_back0, divide_back1)
+    binary(Op::Divide, x, y, x.array() / y.array(), divide_back0, divide_back1)
 }
 
 /// ∂/∂x (x/y) = 1/y.

@@ -1,8 +1,8 @@
-//! The reverse of a broadcast.
+//! Step 1: the reverse of a broadcast.
 
 use super::common::*;
 use crate::array::broadcasts_to;
-use crate::autograd::{Event, notify};
+use crate::autograd::extras;
 
 /// Sums `grad`, the gradient of a broadcast array, back down to the `shape` it was broadcast from.
 ///
@@ -30,7 +30,7 @@ pub fn unbroadcast<T: Float>(grad: &Array<T>, shape: &[usize]) -> Array<T> {
         "unbroadcast: shape {wide:?} is not a broadcast of {shape:?}"
     );
     let summed = grad.sum_over(stretched_axes(wide, shape)).reshape(shape);
-    notify(|| Event::Unbroadcast { before: grad.clone(), after: summed.clone() });
+    extras::notify_unbroadcast(grad, &summed);
     summed
 }
 

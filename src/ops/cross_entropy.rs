@@ -1,6 +1,11 @@
 //! Step 11: the loss of a classifier.
 
+use std::sync::Arc;
+
 use super::common::*;
+use super::matmul::as_rows;
+use super::more::check_labels;
+use crate::fast;
 
 /// −ln of the probability that `softmax(logits)` gives to each example's label.
 ///
@@ -18,37 +23,33 @@ use super::common::*;
 #[track_caller]
 pub fn cross_entropy<T: Float>(logits: &Tensor<T>, labels: &Array<usize>) -> Tensor<T> {
     check_labels(logits.shape(), labels);
-    let labels = labels.unsqueeze(-1);
-    let losses = crate::fast::cross_entropy(logits.array(), &labels).unwrap_or_else(|| {
-        // Subtracting from 0 gives a certain answer the loss 0, where negating would give −0.
-        0.0 - logits.array().log_softmax(-1).gather(-1, &labels).squeeze(-1)
-    });
-    // The loss is ln Σeˣ − x[label], so its slope is softmax(x), less 1 at the label.
-    let saved = labels.clone();
-    let back = BackFuncs::unary(move |grad_out, _, logits| {
-        if let Some(grad) = crate::fast::cross_entropy_back(grad_out, logits, &saved) {
-            return grad;
-        }
-        let one_hot = saved.eq(Array::from(0..logits.size(-1))).cast::<T>();
-        (logits.softmax(-1) - one_hot) * grad_out.unsqueeze(-1)
-    });
-    wrap_forward_fn("cross_entropy", [logits], &[], losses, back.marked(labels))
+    let losses = cross_entropy_forward(logits.array(), labels);
+    let labels = Arc::new(labels.clone());
+    unary(Op::CrossEntropy(labels.clone()), logits, losses, move |grad_out, _, logits| {
+        cross_entropy_back(grad_out, logits, &labels)
+    })
 }
 
-#[track_caller]
-pub(super) fn check_labels(logits: &[usize], labels: &Array<usize>) {
-    let Some((&classes, _)) =
-        logits.split_last().filter(|(_, examples)| *examples == labels.shape())
-    else {
-        panic!(
-            "cross_entropy: logits of shape {logits:?} do not fit labels of shape {:?}: \
-             they must be […, classes] and […]",
-            labels.shape()
-        )
-    };
-    if let Some(label) = labels.iter().find(|&label| label >= classes) {
-        panic!(
-            "cross_entropy: label {label} is out of range for the {classes} classes of shape {logits:?}"
-        );
+/// Minus the log of each row's probability at its label.
+fn cross_entropy_forward<T: Float>(logits: &Array<T>, labels: &Array<usize>) -> Array<T> {
+    if let Some(out) = fast::cross_entropy(logits, labels) {
+        return out;
     }
+    let log_probabilities = as_rows(&logits.log_softmax(-1));
+    let rows = Array::from(0..labels.len()).reshape(labels.shape());
+    // Subtracting from 0 gives a certain answer the loss 0, where negating would give −0.
+    0.0 - log_probabilities.getitem([&rows, labels])
+}
+
+/// The loss is ln Σeˣ − x[label], so its slope is softmax(x), less 1 at the label.
+fn cross_entropy_back<T: Float>(
+    grad_out: &Array<T>,
+    logits: &Array<T>,
+    labels: &Array<usize>,
+) -> Array<T> {
+    if let Some(out) = fast::cross_entropy_back(grad_out, logits, labels) {
+        return out;
+    }
+    let is_label = labels.unsqueeze(-1).eq(Array::from(0..logits.size(-1)));
+    (logits.softmax(-1) - is_label.cast::<T>()) * grad_out.unsqueeze(-1)
 }

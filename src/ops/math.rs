@@ -1,11 +1,10 @@
-//! Elementwise maths.
+//! Steps 1 and 9: the logarithm and the exponential.
 //!
 //! For `out = f(x)`, `grad_out` is ∂loss/∂out, in the shape of `out`. A backward function returns
 //! ∂loss/∂x, in the shape of `x`; here, that is `grad_out` times the slope at each element.
 //! The `impl Tensor` blocks hand these functions to the engine: skip them until you have read it.
 
 use super::common::*;
-use crate::number::sign;
 
 impl<T: Float> Tensor<T> {
     /// The natural logarithm of each element.
@@ -19,7 +18,7 @@ impl<T: Float> Tensor<T> {
     #[doc(alias = "ln")]
     #[track_caller]
     pub fn log(&self) -> Self {
-        unary("log", self, self.array().log(), log_back)
+        unary(Op::Log, self, self.array().log(), log_back)
     }
 }
 
@@ -32,50 +31,11 @@ impl<T: Float> Tensor<T> {
     /// e to the power of each element.
     #[track_caller]
     pub fn exp(&self) -> Self {
-        unary("exp", self, self.array().exp(), exp_back)
+        unary(Op::Exp, self, self.array().exp(), exp_back)
     }
 }
 
 /// d/dx eˣ = eˣ, which the forward pass has already computed.
 fn exp_back<T: Float>(grad_out: &Array<T>, out: &Array<T>, _x: &Array<T>) -> Array<T> {
     grad_out * out
-}
-
-impl<T: Float> Tensor<T> {
-    /// The absolute value of each element. Its slope at 0 is taken to be 0.
-    #[track_caller]
-    pub fn abs(&self) -> Self {
-        unary("abs", self, self.array().abs(), abs_back)
-    }
-}
-
-/// d/dx |x| is the sign of x.
-fn abs_back<T: Float>(grad_out: &Array<T>, _out: &Array<T>, x: &Array<T>) -> Array<T> {
-    grad_out.zip(x, |grad, x| grad * sign(x))
-}
-
-impl<T: Float> Tensor<T> {
-    /// The sine of each element.
-    #[track_caller]
-    pub fn sin(&self) -> Self {
-        unary("sin", self, self.array().sin(), sin_back)
-    }
-}
-
-/// d/dx sin x = cos x.
-fn sin_back<T: Float>(grad_out: &Array<T>, _out: &Array<T>, x: &Array<T>) -> Array<T> {
-    x.cos() * grad_out
-}
-
-impl<T: Float> Tensor<T> {
-    /// The cosine of each element.
-    #[track_caller]
-    pub fn cos(&self) -> Self {
-        unary("cos", self, self.array().cos(), cos_back)
-    }
-}
-
-/// d/dx cos x = −sin x.
-fn cos_back<T: Float>(grad_out: &Array<T>, _out: &Array<T>, x: &Array<T>) -> Array<T> {
-    -x.sin() * grad_out
 }

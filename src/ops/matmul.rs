@@ -1,4 +1,4 @@
-//! The matrix product.
+//! Step 9: the matrix product.
 
 use super::common::*;
 use crate::fast;
@@ -10,7 +10,7 @@ impl<T: Float> Tensor<T> {
     pub fn matmul(&self, other: impl Operand<Self>) -> Self {
         let other = other.operand();
         let out = self.array().matmul(other.array());
-        binary("matmul", self, &other, out, matmul_back0, matmul_back1)
+        binary(Op::Matmul, self, &other, out, matmul_back0, matmul_back1)
     }
 }
 

@@ -1,4 +1,4 @@
-//! The larger or smaller of two. The gradient goes to whichever side was chosen.
+//! Step 9: the larger of two. The gradient goes to whichever side was chosen.
 
 use super::common::*;
 
@@ -8,25 +8,12 @@ impl<T: Float> Tensor<T> {
     pub fn maximum(&self, other: impl Operand<Self>) -> Self {
         let other = other.operand();
         let out = self.array().maximum(other.array());
-        binary("maximum", self, &other, out, maximum_back0, maximum_back1)
-    }
-
-    /// The smaller of each pair, with broadcasting. A tie splits the gradient evenly.
-    #[track_caller]
-    pub fn minimum(&self, other: impl Operand<Self>) -> Self {
-        let other = other.operand();
-        let out = self.array().minimum(other.array());
-        // x is the minimum of x and y exactly where −x is the maximum of −x and −y.
-        let back = BackFuncs::binary(
-            |grad_out, out, x, y| maximum_back0(grad_out, out, &-x, &-y),
-            |grad_out, out, x, y| maximum_back1(grad_out, out, &-x, &-y),
-        );
-        wrap_forward_fn("minimum", [self, &other], &[], out, back.marked(()))
+        binary(Op::Maximum, self, &other, out, maximum_back0, maximum_back1)
     }
 }
 
 /// x gets all of the gradient where it won, half where it tied, and none where it lost.
-fn maximum_back0<T: Float>(
+pub(super) fn maximum_back0<T: Float>(
     grad_out: &Array<T>,
     _out: &Array<T>,
     x: &Array<T>,
@@ -34,11 +21,12 @@ fn maximum_back0<T: Float>(
 ) -> Array<T> {
     // `a.where_(mask, b)` is a where the mask is true, and b elsewhere.
     let halved_at_ties = (grad_out / 2.0).where_(&x.eq(y), grad_out);
+    // The losers' gradients are replaced and not multiplied by 0, since 0·∞ is NaN.
     unbroadcast(&halved_at_ties.masked_fill(&x.lt(y), T::ZERO), x.shape())
 }
 
 /// The maximum is symmetric in x and y.
-fn maximum_back1<T: Float>(
+pub(super) fn maximum_back1<T: Float>(
     grad_out: &Array<T>,
     out: &Array<T>,
     x: &Array<T>,

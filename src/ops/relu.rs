@@ -1,4 +1,4 @@
-//! ReLU, the simplest bend to put between a network's linear layers.
+//! Step 9: ReLU, the simplest bend to put between a network's linear layers.
 
 use super::common::*;
 
@@ -6,7 +6,7 @@ impl<T: Float> Tensor<T> {
     /// Replaces negative elements with zero. Its slope at 0 is taken to be 0.
     #[track_caller]
     pub fn relu(&self) -> Self {
-        unary("relu", self, self.array().relu(), relu_back)
+        unary(Op::Relu, self, self.array().relu(), relu_back)
     }
 }
 

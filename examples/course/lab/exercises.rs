@@ -160,8 +160,7 @@ pub const EXERCISES: &[Exercise] = &[
             `grad.shape()` from the right. Sum over the leading axes that `shape` lacks, and over \
             those where it has size 1. `grad.sum_over(axes)` takes a `Vec<usize>`, and \
             `.reshape(shape)` puts back the axes of size 1. So that step 8's trace shows the sum, \
-            call `notify(|| Event::Unbroadcast { before: grad.clone(), after: summed.clone() })` \
-            before you return it.",
+            call `extras::notify_unbroadcast(grad, &summed)` before you return it.",
     },
     Exercise {
         stage: Step(1),
@@ -192,12 +191,11 @@ pub const EXERCISES: &[Exercise] = &[
         stage: Step(3),
         file: "src/autograd/recipe.rs",
         function: "Recipe::new",
-        nudge: "Read the struct's fields. Which come straight from the arguments, and which must \
-            you work out?",
-        recipe: "Fill in the six fields. Clone every argument, and turn each kwarg's value into \
-            text with `format!(\"{value:?}\")`. `parents` is the positions of the arguments whose \
-            `needs_grad()` is true; you can `collect()` them into a `Dims`. The last two fields \
-            are `back_funcs.for_any_args()` and `Location::caller()`.",
+        nudge: "Read the struct's fields. The arguments are only lent to you, so what must \
+            the recipe do to keep them?",
+        recipe: "Clone every argument into `args`. The other two fields are \
+            `back_funcs.for_any_args()`, and `extras::OfRecipe::new(func, kwargs)`, which keeps \
+            the op's name, settings and line for people to read.",
     },
     Exercise {
         stage: Step(4),
@@ -230,7 +228,7 @@ pub const EXERCISES: &[Exercise] = &[
         function: "Tensor::accumulate_grad",
         nudge: "There are two cases: the first gradient to arrive, and all the later ones.",
         recipe: "`self.checked_node(\"accumulate_grad\", &grad)` checks the shape and gives the \
-            node, whose `grad()` locks the stored `Option<Array>`. Store the first gradient, and \
+            node, whose `grad.lock()` gives the stored `Option<Array>`. Store the first gradient, and \
             add later ones to it; `take()` moves a value out of the option.",
     },
     Exercise {
@@ -268,7 +266,7 @@ pub const EXERCISES: &[Exercise] = &[
         nudge: "When may a tensor be listed? And what if two paths lead to it?",
         recipe: "Search depth first, and list a tensor once all its parents are listed. \
             `tensor.parents()` yields `(position, parent)`. Remember each `tensor.id()` that you \
-            have entered in an `AddressSet::default()`, which is a `HashSet`. Recursion passes \
+            have entered in an `IdSet::default()`, which is a `HashSet`. Recursion passes \
             all but the last test; for that one, keep a stack of your own, on which each tensor \
             appears once to be entered and once to be left.",
     },
@@ -277,11 +275,15 @@ pub const EXERCISES: &[Exercise] = &[
         file: "src/autograd/backprop.rs",
         function: "walk_back",
         nudge: "A gradient may be passed on only when it is complete. Which order ensures that? \
-            Read pending.rs for where it waits until then.",
-        recipe: "Start with `Pending::new(end_node, end_grad)`. Go through `topological_sort` in \
-            reverse: `take` the tensor's gradient out of the pending ones, and give it to `sink`. \
-            Then, for each `(position, parent)` of `tensor.parents()`, `add` to the pending ones \
-            the parent's share, `grad_out.back_through(tensor, position)`.",
+            And where does it wait until then?",
+        recipe: "Keep `pending`, an `IdMap::default()`, which is a `HashMap` from `tensor.id()` to \
+            an array, and start it with `end_grad`. Go through `topological_sort` in reverse: \
+            `remove` the tensor's gradient, and give it to `finished`. If the tensor has a \
+            `recipe()`, each `(position, parent)` of `recipe.parents()` gets the share \
+            `recipe.grad_of(position, &grad_out, tensor.array())`. Add that to what is pending \
+            for the parent, or insert it if it is the first. For the trace, call \
+            `extras::notify_share(position, parent, &share, || pending.get(&parent.id()))` just \
+            before you add.",
     },
     Exercise {
         stage: Step(9),
@@ -324,8 +326,8 @@ pub const EXERCISES: &[Exercise] = &[
         file: "src/ops/reduce.rs",
         function: "sum_back",
         nudge: "If one term grows by a little, by how much does its sum grow?",
-        recipe: "`Tensor::reduction` has given `grad_out` an axis of size 1 for each one that was \
-            summed, so `Array::expand` can stretch it.",
+        recipe: "`axes.kept_shape(x.shape())` is the shape that keepdim would give. `reshape` \
+            `grad_out` to `&that[..]`, and `Array::expand` can stretch it to the shape of `x`.",
     },
     Exercise {
         stage: Step(9),
@@ -463,7 +465,7 @@ pub const EXERCISES: &[Exercise] = &[
         function: "NoGrad::new",
         nudge: "Read `is_grad_enabled`. What does it look at?",
         recipe: "Count one more guard, with `GUARDS.get()` and `GUARDS.set(…)`. The struct's one \
-            field is `GuardLine::here()`.",
+            field is `extras::OfGuard::here()`.",
     },
     Exercise {
         stage: Step(11),

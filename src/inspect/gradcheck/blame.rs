@@ -22,7 +22,7 @@ pub fn check_shapes(end: &Tensor<f64>) -> Result<(), Report> {
         let Some(recipe) = tensor.recipe() else { continue };
         let args = Vec::from_iter(recipe.args().iter().map(Tensor::array));
         for (position, parent) in recipe.parents() {
-            let Some(back) = recipe.back_funcs().get(position) else {
+            let Some(back) = recipe.back_funcs.get(position) else {
                 let fault = format!("{recipe} has no backward function for argument {position}");
                 return Err(vec![fault]);
             };

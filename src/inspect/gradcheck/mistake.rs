@@ -141,7 +141,7 @@ impl Suspect<'_> {
     #[inline]
     fn transposed(&self) -> Option<Mistake> {
         let Evidence { recipe, out, .. } = self.evidence;
-        let back = recipe.back_funcs().get(self.position)?;
+        let back = recipe.back_funcs.get(self.position)?;
         let args = Vec::from_iter(recipe.args().iter().map(Tensor::array));
         let is_square = |array: &Array<f64>| matches!(array.shape(), [.., m, n] if m == n);
         if is_square(args[self.position])

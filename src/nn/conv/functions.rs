@@ -3,7 +3,7 @@
 use super::op::{convolve, convolve_transposed};
 use crate::array::{Window, pair};
 use crate::nn::common::*;
-use crate::ops::linear::checked_bias;
+use crate::ops::more::check_bias;
 
 /// Slides the filters in `weight`, `[filters, channels, rows, columns]`, over the images in `x`,
 /// `[batch, channels, height, width]`. `stride` and `padding` are each one number, or
@@ -148,7 +148,7 @@ pub fn conv2d_with<T: Float>(
     options: ConvOptions,
 ) -> Tensor<T> {
     options.check("conv2d", x.shape(), weight.shape(), 4);
-    checked_bias("conv2d", bias, weight);
+    check_bias("conv2d", bias, weight);
     let window = options.window("conv2d", x.shape(), weight.shape());
     in_groups(x, weight, bias, window, options.groups)
 }
@@ -184,7 +184,7 @@ pub fn conv1d<T: Float>(
     options: ConvOptions,
 ) -> Tensor<T> {
     options.check("conv1d", x.shape(), weight.shape(), 3);
-    checked_bias("conv1d", bias, weight);
+    check_bias("conv1d", bias, weight);
     let ConvOptions { stride, padding, dilation, groups, .. } = options;
     assert!(
         [stride, padding, dilation].iter().all(|[a, b]| a == b),

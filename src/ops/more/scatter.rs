@@ -4,8 +4,8 @@
 use std::sync::Arc;
 
 use super::common::*;
-use super::index::getitem_back;
 use crate::array::{Picks, Span, broadcast_shapes, resolve_axis};
+use crate::ops::getitem_back;
 
 impl<T: Float> Tensor<T> {
     /// A vector of the elements where `mask` is true, in row-major order. The two broadcast.
@@ -46,7 +46,7 @@ impl<T: Float> Tensor<T> {
             |grad_out, _, _, _| grad_out.clone(),
             move |grad_out, _, _, _| grad_out.pick(&saved),
         );
-        wrap_forward_fn("scatter_add", [self, source], &[("axis", &axis)], out, back.marked(picks))
+        wrap(Op::ScatterAdd(axis, picks), [self, source], out, back)
     }
 
     /// This tensor with `source` in place of `self.slice(axis, range)`, whose shape it must have.

@@ -5,8 +5,8 @@ use std::cell::{Cell, RefCell};
 use std::panic::Location;
 use std::rc::Rc;
 
-use super::Tensor;
 use crate::array::Array;
+use crate::autograd::Tensor;
 use crate::number::Float;
 
 /// Something that the engine has just done.
@@ -133,16 +133,29 @@ pub fn notify<T: Float>(event: impl FnOnce() -> Event<T>) {
     }
 }
 
-/// Tells the hooks that an op ran at the caller's line.
-#[track_caller]
-pub fn notify_forward<T: Float>(
-    func: &'static str,
-    role: Role,
-    args: &[&Tensor<T>],
-    out: &Tensor<T>,
+/// Tells the hooks that a backward pass has the whole gradient of `tensor`.
+pub fn notify_reached<T: Float>(tensor: &Tensor<T>, grad_out: &Array<T>) {
+    notify(|| Event::Backward { tensor: tensor.clone(), grad_out: grad_out.clone() });
+}
+
+/// Tells the hooks of the `share` that goes to `parent`, and of its sum with what came `earlier`.
+pub fn notify_share<'a, T: Float>(
+    position: usize,
+    parent: &Tensor<T>,
+    share: &Array<T>,
+    earlier: impl FnOnce() -> Option<&'a Array<T>>,
 ) {
-    let (location, args) = (Location::caller(), args.iter().map(|&arg| arg.clone()));
-    notify(|| Event::Forward { func, args: args.collect(), out: out.clone(), location, role });
+    if is_observed() {
+        tell_hooks(&Event::ToParent { position, parent: parent.clone(), grad: share.clone() });
+        if let Some(earlier) = earlier() {
+            tell_hooks(&Event::PathsMeet { parent: parent.clone(), total: earlier + share });
+        }
+    }
+}
+
+/// Tells the hooks that a gradient was summed to undo a broadcast.
+pub fn notify_unbroadcast<T: Float>(before: &Array<T>, after: &Array<T>) {
+    notify(|| Event::Unbroadcast { before: before.clone(), after: after.clone() });
 }
 
 fn tell_hooks<T: Float>(event: &Event<T>) {

@@ -1,7 +1,8 @@
 //! Cross entropy with class weights, label smoothing and a label to ignore.
 
+use super::check_labels;
 use super::common::*;
-use super::cross_entropy::{check_labels, cross_entropy};
+use crate::ops::cross_entropy::cross_entropy;
 
 /// The settings of [`cross_entropy_with`].
 #[derive(Clone, Debug)]

@@ -11,10 +11,7 @@ impl<T: Float> Tensor<T> {
     #[doc(alias = "clip")]
     #[track_caller]
     pub fn clamp(&self, min: f64, max: f64) -> Self {
-        let out = self.array().clamp(min, max);
-        let back = BackFuncs::unary(clamp_back);
-        let kwargs: Kwargs = &[("min", &min), ("max", &max)];
-        wrap_forward_fn("clamp", [self], kwargs, out, back.marked(()))
+        unary(Op::Clamp { min, max }, self, self.array().clamp(min, max), clamp_back)
     }
 }
 
@@ -36,32 +33,31 @@ impl<T: Float> Tensor<T> {
             move |grad_out, _, x, _| masked_fill_back(grad_out, x, &not_x),
             move |grad_out, _, _, y| masked_fill_back(grad_out, y, &not_y),
         );
-        wrap_forward_fn("where", [self, &other], &[], out, back.marked(mask.clone()))
+        wrap(Op::Where(mask.clone().into()), [self, &other], out, back)
     }
 
     /// This tensor with `value` wherever `mask` is true. The two broadcast.
     #[track_caller]
     pub fn masked_fill(&self, mask: &Array<bool>, value: f64) -> Self {
         let (out, saved) = (self.array().masked_fill(mask, T::from_f64(value)), mask.clone());
-        let back = BackFuncs::unary(move |grad_out, _, x| masked_fill_back(grad_out, x, &saved));
-        let back = back.with_role(Role::Mask);
-        wrap_forward_fn("masked_fill", [self], &[("value", &value)], out, back.marked(mask.clone()))
+        let mut back =
+            BackFuncs::unary(move |grad_out, _, x| masked_fill_back(grad_out, x, &saved));
+        back.extras.role = Role::Mask;
+        wrap(Op::MaskedFill(mask.clone().into(), value), [self], out, back)
     }
 
     /// The lower triangle of each matrix; see [`Array::tril`].
     #[track_caller]
     pub fn tril(&self, diagonal: isize) -> Self {
-        let back = BackFuncs::unary(move |grad_out, _, _| grad_out.tril(diagonal));
         let out = self.array().tril(diagonal);
-        wrap_forward_fn("tril", [self], &[("diagonal", &diagonal)], out, back.marked(diagonal))
+        unary(Op::Tril(diagonal), self, out, move |grad_out, _, _| grad_out.tril(diagonal))
     }
 
     /// The upper triangle of each matrix; see [`Array::triu`].
     #[track_caller]
     pub fn triu(&self, diagonal: isize) -> Self {
-        let back = BackFuncs::unary(move |grad_out, _, _| grad_out.triu(diagonal));
         let out = self.array().triu(diagonal);
-        wrap_forward_fn("triu", [self], &[("diagonal", &diagonal)], out, back.marked(diagonal))
+        unary(Op::Triu(diagonal), self, out, move |grad_out, _, _| grad_out.triu(diagonal))
     }
 }
 

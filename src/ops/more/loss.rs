@@ -46,19 +46,24 @@ pub fn bce_with_logits<T: Float>(logits: &Tensor<T>, target: impl Operand<Tensor
     // The loss is ln(1 + eˣ) − x·y. For positive x, take the eˣ out of the logarithm. Either way,
     // what is left is ln(1 + e^−|x|) and a straight line.
     let x = logits.array();
-    let tail = fast::softplus_tail(x)
-        .unwrap_or_else(|| x.map(|x| (if x < T::ZERO { x } else { -x }).exp().ln_1p()));
     let line = x.zip(target.array(), |x, y| {
         let slope = if x < T::ZERO { -y } else { T::ONE - y };
         // To be infinitely sure and right costs nothing, but ∞·0 is NaN.
         if slope == T::ZERO && !x.is_finite() { T::ZERO } else { x * slope }
     });
-    let losses = tail + line;
     let back = BackFuncs::binary(
         |grad_out, _, x, y| (x.sigmoid() - y) * grad_out,
         |grad_out, _, x, _| -x * grad_out,
     );
-    wrap_forward_fn("bce_with_logits", [logits, &target], &[], losses, back.marked(()))
+    wrap(Op::BceWithLogits, [logits, &target], softplus_tail(x) + line, back)
+}
+
+/// ln(1 + e^−|x|).
+fn softplus_tail<T: Float>(x: &Array<T>) -> Array<T> {
+    if let Some(out) = fast::softplus_tail(x) {
+        return out;
+    }
+    x.map(|x| (if x < T::ZERO { x } else { -x }).exp().ln_1p())
 }
 
 #[track_caller]

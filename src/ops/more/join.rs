@@ -18,7 +18,7 @@ impl<T: Float> Tensor<T> {
             stretches.push(start..end);
             start = end;
         }
-        wrap_forward_fn("concat", parts, &[("axis", &axis)], out, back.marked((axis, stretches)))
+        wrap(Op::Concat(axis, stretches.into()), parts, out, back)
     }
 
     /// Joins tensors of one shape along a new axis, which is `axis` of the result.
@@ -31,7 +31,7 @@ impl<T: Float> Tensor<T> {
         for position in 0..parts.len() {
             back.add(position, move |grad_out, _, _| grad_out.select(axis, position));
         }
-        wrap_forward_fn("stack", parts, &[("axis", &axis)], out, back.marked(axis))
+        wrap(Op::Stack(axis), parts, out, back)
     }
 }
 
@@ -39,7 +39,7 @@ impl<T: Float> Tensor<T> {
 /// functions would take n² steps.
 fn from_grad_out_alone<T, Args>() -> BackFuncs<T, Args> {
     let mut back = BackFuncs::new();
-    back.reads_args = false;
+    back.extras.reads_args = false;
     back
 }
 

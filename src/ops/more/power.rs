@@ -7,7 +7,7 @@ impl<T: Float> Tensor<T> {
     /// The square root of each element.
     #[track_caller]
     pub fn sqrt(&self) -> Self {
-        unary("sqrt", self, self.array().sqrt(), sqrt_back)
+        unary(Op::Sqrt, self, self.array().sqrt(), sqrt_back)
     }
 }
 
@@ -20,9 +20,8 @@ impl<T: Float> Tensor<T> {
     /// Each element to the power of a constant.
     #[track_caller]
     pub fn powf(&self, exponent: f64) -> Self {
-        let back = BackFuncs::unary(move |grad_out, _, x| powf_back(grad_out, x, exponent));
         let out = self.array().powf(exponent);
-        wrap_forward_fn("powf", [self], &[("exponent", &exponent)], out, back.marked(exponent))
+        unary(Op::Powf(exponent), self, out, move |grad_out, _, x| powf_back(grad_out, x, exponent))
     }
 }
 
@@ -37,7 +36,7 @@ impl<T: Float> Tensor<T> {
     pub fn pow(&self, exponent: impl Operand<Self>) -> Self {
         let exponent = exponent.operand();
         let out = self.array().pow(exponent.array());
-        binary("pow", self, &exponent, out, pow_back0, pow_back1)
+        binary(Op::Pow, self, &exponent, out, pow_back0, pow_back1)
     }
 }
 

@@ -4,9 +4,9 @@ use std::borrow::Cow;
 use std::iter::Sum;
 use std::ops::{Add, AddAssign, Div, DivAssign, Mul, MulAssign, Neg, Sub, SubAssign};
 
-use super::arithmetic::{add, divide, multiply, negative, subtract};
 use super::common::*;
 use crate::array::Sealed;
+use crate::ops::arithmetic::{add, divide, multiply, negative, subtract};
 
 impl<T> Sealed for Tensor<T> {}
 

@@ -9,16 +9,15 @@ impl<T: Float> Tensor<T> {
     #[track_caller]
     pub fn softmax(&self, axis: impl Int) -> Self {
         let axis = resolve_axis("softmax", axis, self.shape());
-        let back = BackFuncs::unary(move |grad_out, out, _| softmax_back(grad_out, out, axis));
-        let back = back.marked(axis);
-        wrap_forward_fn("softmax", [self], &[("axis", &axis)], self.array().softmax(axis), back)
+        let out = self.array().softmax(axis);
+        unary(Op::Softmax(axis), self, out, move |g, out, _| softmax_back(g, out, axis))
     }
 }
 
 /// ∂pᵢ/∂xⱼ = pᵢ(δᵢⱼ − pⱼ). Weighted by the gradients gᵢ and summed over i, that is pⱼ(gⱼ − Σ gᵢpᵢ).
 fn softmax_back<T: Float>(grad_out: &Array<T>, out: &Array<T>, axis: usize) -> Array<T> {
-    if let Some(grad) = fast::softmax_back(grad_out, out, axis) {
-        return grad;
+    if let Some(out) = fast::softmax_back(grad_out, out, axis) {
+        return out;
     }
     out * (grad_out - (grad_out * out).sum_over(keepdim(axis)))
 }
@@ -28,9 +27,8 @@ impl<T: Float> Tensor<T> {
     #[track_caller]
     pub fn log_softmax(&self, axis: impl Int) -> Self {
         let axis = resolve_axis("log_softmax", axis, self.shape());
-        let back = BackFuncs::unary(move |grad_out, out, _| log_softmax_back(grad_out, out, axis));
         let out = self.array().log_softmax(axis);
-        wrap_forward_fn("log_softmax", [self], &[("axis", &axis)], out, back.marked(axis))
+        unary(Op::LogSoftmax(axis), self, out, move |g, out, _| log_softmax_back(g, out, axis))
     }
 }
 
@@ -50,7 +48,11 @@ impl<T: Float> Tensor<T> {
     #[track_caller]
     pub fn logsumexp_over(&self, axes: impl Axes) -> Self {
         let axes = axes.resolve("logsumexp", self.shape());
-        self.reduction("logsumexp", &axes, self.array().logsumexp_over(&axes), logsumexp_back)
+        let out = self.array().logsumexp_over(&axes);
+        unary(Op::Logsumexp(axes.clone()), self, out, move |grad_out, out, x| {
+            let kept = &axes.kept_shape(x.shape())[..];
+            logsumexp_back(&grad_out.reshape(kept), &out.reshape(kept), x, &axes)
+        })
     }
 }
 

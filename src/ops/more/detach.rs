@@ -1,7 +1,7 @@
 //! Leaving the graph on purpose.
 
 use super::common::*;
-use crate::autograd::Role;
+use crate::autograd::{Role, wrap_forward_fn};
 
 impl<T: Float> Tensor<T> {
     /// The same values as a constant: no gradient flows back through the result.
@@ -9,7 +9,8 @@ impl<T: Float> Tensor<T> {
     pub fn detach(&self) -> Self {
         // A constant has no forward-mode derivative either, and a cast drops that.
         let values = if T::IS_DUAL { self.array().cast() } else { self.array().clone() };
-        let back = BackFuncs::not_differentiable().with_role(Role::Detach);
+        let mut back = BackFuncs::not_differentiable();
+        back.extras.role = Role::Detach;
         wrap_forward_fn("detach", [self], &[], values, back)
     }
 }

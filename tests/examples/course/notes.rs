@@ -55,7 +55,7 @@ fn a_linked_name_is_defined_in_that_file() {
         let path = text.trim_matches('`');
         let (owner, name) = path.split_once("::").unwrap_or((path, path));
         let defines =
-            |pair: &[&str]| matches!(pair[0], "fn" | "struct" | "trait") && pair[1] == name;
+            |pair: &[&str]| matches!(pair[0], "fn" | "struct" | "enum" | "trait") && pair[1] == name;
         assert!(words.contains(&owner) && words.windows(2).any(defines), "{file} lacks {text}");
     }
 }
@@ -85,9 +85,12 @@ fn files_to_read() -> Vec<&'static str> {
 #[test]
 fn the_files_to_read_are_whole_short_and_plain() {
     let (top, files) = (Path::new(env!("CARGO_MANIFEST_DIR")), files_to_read());
-    let engine = fs::read_dir(top.join("src/autograd")).unwrap();
-    let engine = engine.map(|file| format!("src/autograd/{}", file.unwrap().file_name().display()));
-    for file in engine.chain(exercises::EXERCISES.iter().map(|exercise| exercise.file.into())) {
+    let course = ["array", "autograd", "ops", "nn"].into_iter().flat_map(|folder| {
+        let names = fs::read_dir(top.join("src").join(folder)).unwrap();
+        names.map(move |file| format!("src/{folder}/{}", file.unwrap().file_name().display()))
+    });
+    let blanks = exercises::EXERCISES.iter().map(|exercise| exercise.file.to_string());
+    for file in course.chain(blanks).filter(|file| file.starts_with("src") && file.ends_with(".rs")) {
         assert!(files.contains(&&file[..]), "{file} is not on the list");
     }
     let mut total = 0;
@@ -101,5 +104,5 @@ fn the_files_to_read_are_whole_short_and_plain() {
         total += code.len();
     }
     println!("{total} lines of code");
-    assert!(total <= 2500, "the list has {total} lines of code");
+    assert!(total <= 2200, "the list has {total} lines of code");
 }

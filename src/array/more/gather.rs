@@ -45,6 +45,7 @@ impl Picks {
         let dense = Layout::dense(shape);
         let step = dense.strides[axis];
         let own = Array::from_fn(out_shape, |at| dense.position(at) - at[axis] * step);
-        Self::new(own + index.checked(op, axis, shape) * step, 0..shape.len(), shape)
+        let rows = own.zip(&index.checked(op, axis, shape), |own, i| own + i * step);
+        Self::new(rows, 0..shape.len(), shape)
     }
 }

@@ -7,18 +7,23 @@ use super::{only_f32, only_f32_many, set_each};
 use crate::array::{Array, Layout};
 use crate::kernel::matmul::{Matrix, Multiply, Onto, tuned};
 use crate::kernel::{self, Buffer, vectorized};
-use crate::nn::attention::op::{Visible, scale};
 use crate::number::Element;
 
 /// The queries in one block.
 const BLOCK: usize = 64;
 
+/// The mask, if there is one; and, if causal, how far ahead of its own number a query sees.
+type Visible<'a> = (Option<&'a Array<bool>>, Option<isize>);
+
 /// The arrays have the same batch axes.
-pub fn attention<T: Element>(args: [&Array<T>; 3], visible: &Visible) -> Option<Array<T>> {
+pub fn attention<T: Element>(
+    args: [&Array<T>; 3],
+    scale: f64,
+    visible: Visible,
+) -> Option<Array<T>> {
     let multiply = tuned().filter(|_| !args.iter().any(|x| x.is_empty()))?;
     only_f32(args, |[q, k, v]| {
-        let (q, shape) =
-            (q * scale(q.size(-1)), [&q.shape()[..q.ndim() - 1], &[v.size(-1)]].concat());
+        let (q, shape) = (q * scale, [&q.shape()[..q.ndim() - 1], &[v.size(-1)]].concat());
         let (mut out, width) = (Buffer::stale(shape.iter().product()), v.size(-1));
         let [kt, v] = [&k.t(), v].map(|x| laid_out(x, &q));
         let heads = Head::all(&q, &kt, visible, multiply).zip(matrices(&v, v.shape()));
@@ -37,11 +42,12 @@ pub fn attention<T: Element>(args: [&Array<T>; 3], visible: &Visible) -> Option<
 /// From `[grad_out, out, q, k, v]`, the gradients of the last three.
 pub fn attention_back<T: Element>(
     args: [&Array<T>; 5],
-    visible: &Visible,
+    scale: f64,
+    visible: Visible,
 ) -> Option<[Array<T>; 3]> {
     let multiply = tuned().filter(|_| !args.iter().any(|x| x.is_empty()))?;
     only_f32_many(args, |[g, out, q, k, v]| {
-        let (scale, width, out_width) = (scale(q.size(-1)), q.size(-1), v.size(-1));
+        let (width, out_width) = (q.size(-1), v.size(-1));
         // Along a row, Σ grad_P × P is also Σ grad_out × out, which has fewer terms.
         let (q, expected) = (q * scale, (g * out).sum_over(-1).contiguous());
         let mut grads = [&q, k, v].map(|x| Array::from_buffer(Buffer::stale(x.len()), x.shape()));
@@ -107,15 +113,15 @@ impl<'a> Head<'a> {
     fn all(
         q: &'a Array,
         kt: &'a Array,
-        visible: &'a Visible,
+        (allowed, ahead): Visible<'a>,
         multiply: Multiply<f32>,
     ) -> impl Iterator<Item = Self> {
         let scores = [&q.shape()[..q.ndim() - 1], &[kt.size(-1)]].concat();
-        let masks = visible.allowed.as_ref().map(|allowed| matrices(allowed, &scores));
+        let masks = allowed.map(|allowed| matrices(allowed, &scores));
         let [q, kt] = [q, kt].map(|x| matrices(x, x.shape()));
         (0..q.len()).map(move |i| {
             let allowed = masks.as_ref().map(|masks| masks[i]);
-            Self { q: q[i], k: kt[i].t(), allowed, ahead: visible.ahead, multiply }
+            Self { q: q[i], k: kt[i].t(), allowed, ahead, multiply }
         })
     }
 

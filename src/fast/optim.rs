@@ -8,7 +8,7 @@ use crate::number::Float;
 
 pub fn sgd_step<T: Float>(
     value: &mut Array<T>,
-    velocity: Option<&mut Array<T>>,
+    velocity: &mut Option<&mut Array<T>>,
     grad: &Array<T>,
     settings: [f64; 3],
 ) -> Option<()> {

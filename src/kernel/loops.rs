@@ -5,7 +5,7 @@
 
 use std::sync::Mutex;
 
-use super::{Buffer, Plain, pool};
+use super::{Buffer, Plain, threads};
 
 /// Work is counted in values touched. Below this much, waking a thread costs more than it saves.
 const WORTH_SHARING: usize = 1 << 15;
@@ -50,11 +50,11 @@ pub(super) fn dispatched<R>(work: impl FnOnce() -> R) -> R {
 pub fn for_each<I: Send>(work: usize, items: impl Iterator<Item = I>, task: impl Fn(I) + Sync) {
     // Behind `dyn`, the task is compiled once and not once for each branch.
     let task: &(dyn Fn(I) + Sync) = &task;
-    if work < WORTH_SHARING || pool::free_threads() == 1 {
+    if work < WORTH_SHARING || threads::free_threads() == 1 {
         return items.for_each(task);
     }
     let items: Vec<_> = items.map(|item| Mutex::new(Some(item))).collect();
-    pool::run(items.len(), &|i| {
+    threads::run(items.len(), &|i| {
         let item = items[i].lock().unwrap().take();
         task(item.expect("each task runs once"));
     });
@@ -122,7 +122,7 @@ pub(super) fn in_pieces<T: Plain>(values: &mut [T], len: usize, work: usize, tas
     if values.is_empty() {
         return;
     }
-    if work < WORTH_SHARING || pool::free_threads() == 1 {
+    if work < WORTH_SHARING || threads::free_threads() == 1 {
         return task(0, values);
     }
     for_each(work, values.chunks_mut(len).enumerate(), |(i, piece)| task(i * len, piece));

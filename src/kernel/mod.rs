@@ -11,9 +11,9 @@ mod fold;
 mod loops;
 pub mod math;
 pub mod matmul;
-mod pool;
 mod settings;
 mod small_vec;
+mod threads;
 mod transpose;
 
 pub use address_map::{AddressMap, AddressSet};

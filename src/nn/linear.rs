@@ -1,9 +1,9 @@
 //! Step 10: the linear layer, and a stack of them.
 
-use std::collections::HashMap;
-
-use super::common::*;
-use super::{Relu, linear};
+use super::{Module, Parameter, Parameters, Relu, linear};
+use crate::array::{Array, Ints};
+use crate::autograd::Tensor;
+use crate::number::{Float, Rng};
 
 /// `x · weightᵀ + bias`, along the last axis of `x`. Any axes before it are a batch.
 #[derive(Clone, Debug)]
@@ -19,34 +19,30 @@ impl Linear {
     /// A layer whose weight and bias are uniform within ±1/√inputs.
     #[track_caller]
     pub fn new(inputs: usize, outputs: usize, rng: &mut Rng) -> Self {
-        let weight = init::default_for(inputs, [outputs, inputs], rng);
-        Self { weight, bias: Some(init::default_for(inputs, outputs, rng)) }
+        let weight = random_parameter(inputs, [outputs, inputs], rng);
+        Self { weight, bias: Some(random_parameter(inputs, outputs, rng)) }
     }
 }
 
-impl<T: Float> Linear<T> {
-    /// Removes the bias.
-    #[must_use]
-    pub fn without_bias(self) -> Self {
-        Self { bias: None, ..self }
-    }
-
-    /// A separate copy in another float type.
-    pub fn cast<U: Float>(&self) -> Linear<U> {
-        Linear { weight: self.weight.cast(), bias: self.bias.as_ref().map(Parameter::cast) }
-    }
+/// The starting value of a weight or a bias: uniform within ±1/√inputs.
+#[track_caller]
+pub(super) fn random_parameter(inputs: usize, shape: impl Ints, rng: &mut Rng) -> Parameter {
+    let bound = if inputs == 0 { 0.0 } else { 1.0 / (inputs as f64).sqrt() };
+    Parameter::new(Array::uniform(shape, -bound, bound, rng))
 }
 
 impl<T: Float> Module<T> for Linear<T> {
     fn forward(&self, x: &Tensor<T>) -> Tensor<T> {
+        let bias = self.bias.as_ref().map(Parameter::tensor);
         // One op for `x.matmul(weight.t()) + bias`, which would do as well.
-        linear(x, &self.weight.tensor(), self.bias.as_ref().map(Parameter::tensor).as_ref())
+        linear(x, &self.weight.tensor(), bias.as_ref())
     }
 
     fn parameters(&self) -> Parameters<T> {
         Parameters::new().parameter("weight", &self.weight).parameter("bias", &self.bias)
     }
 
+    /// Only for printing a model.
     fn describe(&self) -> String {
         let weight = self.weight.array();
         format!("Linear({} → {})", weight.size(-1), weight.size(0))
@@ -88,30 +84,19 @@ impl Mlp {
     }
 }
 
-impl<T: Float> Mlp<T> {
-    /// A separate copy in another float type. Layers that share a parameter here share one there.
-    pub fn cast<U: Float>(&self) -> Mlp<U> {
-        let mut copies = HashMap::new();
-        let mut copy =
-            |own: &Parameter<T>| copies.entry(own.id()).or_insert_with(|| own.cast()).clone();
-        let layer = |own: &Linear<T>| Linear {
-            weight: copy(&own.weight),
-            bias: own.bias.as_ref().map(&mut copy),
-        };
-        Mlp { layers: self.layers.iter().map(layer).collect() }
-    }
-}
-
 impl<T: Float> Module<T> for Mlp<T> {
     fn forward(&self, x: &Tensor<T>) -> Tensor<T> {
         let mut x = x.clone();
         for (i, layer) in self.layers.iter().enumerate() {
-            x = layer.forward(&if i == 0 { x } else { x.relu() });
+            x = layer.forward(&x);
+            if i + 1 < self.layers.len() {
+                x = x.relu();
+            }
         }
         x
     }
 
-    /// Numbered as the same `Sequential` would be in PyTorch: the linear layers are 0, 2, 4 and so on.
+    /// Named as in PyTorch, which numbers the relus too: the linear layers are 0, 2, 4 and so on.
     fn parameters(&self) -> Parameters<T> {
         let mut list = Parameters::new();
         for (i, layer) in self.layers.iter().enumerate() {

@@ -1,7 +1,9 @@
 //! Step 10: what a layer or a model is.
 
-use super::common::*;
+use super::Parameters;
 use super::more::summary;
+use crate::autograd::Tensor;
+use crate::number::Float;
 
 /// A function with parameters: a layer, or a whole model.
 ///
@@ -39,10 +41,11 @@ pub trait Module<T: Float = f32, Input = Tensor<T>> {
     /// The list holds handles, under dotted names. A weight that two layers share is stepped once.
     fn parameters(&self) -> Parameters<T>;
 
+    // Those two are the whole of step 10. The rest print a model, or serve later subjects.
+
     /// One line for [`summary`](Self::summary). The default is the name of the type.
     fn describe(&self) -> String {
-        let path = std::any::type_name::<Self>().split('<').next().unwrap_or_default();
-        path.rsplit("::").next().unwrap_or_default().into()
+        summary::short_name(std::any::type_name::<Self>())
     }
 
     /// The model as a tree, with the number of values in each part's parameters.
@@ -60,17 +63,5 @@ pub trait Module<T: Float = f32, Input = Tensor<T>> {
     /// Gradients are still recorded; that is up to [`NoGrad`](crate::NoGrad).
     fn eval(&self) {
         self.parameters().set_training(false);
-    }
-}
-
-impl<T: Float, Input, M: Module<T, Input> + ?Sized> Module<T, Input> for Box<M> {
-    fn forward(&self, x: &Input) -> Tensor<T> {
-        M::forward(self, x)
-    }
-    fn parameters(&self) -> Parameters<T> {
-        M::parameters(self)
-    }
-    fn describe(&self) -> String {
-        M::describe(self)
     }
 }

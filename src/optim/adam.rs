@@ -2,8 +2,7 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::slots::{Slots, with_decay, zeros_like};
-use super::{Optimizer, checked};
+use super::{Optimizer, checked, zeros_like};
 use crate::array::Array;
 use crate::fast;
 use crate::nn::{Counter, Entry, Parameter, Parameters};
@@ -36,20 +35,26 @@ use crate::number::Float;
 #[derive(Debug)]
 #[must_use]
 pub struct Adam<T: Float = f32> {
-    slots: Slots<T, Moments<T>>,
+    trained: Vec<Trained<T>>,
     rate: f64,
     betas: [f64; 2],
     eps: f64,
+    decay: f64,
     /// Whether this is the inside of an [`AdamW`](super::AdamW).
     pub(super) decoupled: bool,
 }
 
+/// One parameter, and what the optimizer remembers of it between steps.
 #[derive(Debug)]
-struct Moments<T: Float> {
+struct Trained<T: Float> {
+    name: String,
+    parameter: Parameter<T>,
     mean: Parameter<T>,
     square: Parameter<T>,
     /// A parameter that had no gradient was skipped, so each counts its own.
     steps: Counter,
+    /// Whether weight decay applies to this parameter.
+    decays: bool,
 }
 
 /// Step `t`, counted from 1, for one parameter. AdamW's decay is the factor `shrink`.
@@ -57,12 +62,14 @@ fn adam_step<T: Float>(
     [value, mean, square]: [&mut Array<T>; 3],
     grad: &Array<T>,
     t: f64,
-    settings @ [rate, beta1, beta2, eps, decay, shrink]: [f64; 6],
+    settings: [f64; 6],
 ) {
-    if fast::adam_step([value, mean, square], grad, t, settings).is_some() {
-        return;
+    if let Some(done) = fast::adam_step([value, mean, square], grad, t, settings) {
+        return done;
     }
-    let grad = with_decay(grad, decay, value);
+    let [rate, beta1, beta2, eps, decay, shrink] = settings;
+    // No decay must mean no change, and 0·∞ is NaN.
+    let grad = if decay == 0.0 { grad.clone() } else { grad + &*value * decay };
     *mean = &*mean * beta1 + &grad * (1.0 - beta1);
     *square = &*square * beta2 + &grad * (1.0 - beta2) * &grad;
     let corrected_mean = &*mean / (1.0 - beta1.powf(t));
@@ -77,13 +84,13 @@ impl<T: Float> Adam<T> {
     /// If `rate` is negative or not finite. The other settings are checked likewise.
     #[track_caller]
     pub fn new(parameters: impl Into<Parameters<T>>, rate: f64) -> Self {
-        let slots = Slots::new(parameters.into(), |parameter| Moments {
-            mean: zeros_like(parameter),
-            square: zeros_like(parameter),
-            steps: Counter::default(),
-        });
+        let start = |(name, parameter)| {
+            let (mean, square) = (zeros_like(&parameter), zeros_like(&parameter));
+            Trained { name, parameter, mean, square, steps: Counter::default(), decays: true }
+        };
+        let trained = parameters.into().iter().map(start).collect();
         let rate = checked("learning rate", rate);
-        Self { slots, rate, betas: [0.9, 0.999], eps: 1e-8, decoupled: false }
+        Self { trained, rate, betas: [0.9, 0.999], eps: 1e-8, decay: 0.0, decoupled: false }
     }
 
     /// Sets β₁ and β₂, each from 0 up to but not including 1. The defaults are 0.9 and 0.999.
@@ -105,14 +112,15 @@ impl<T: Float> Adam<T> {
 
     /// Sets how strongly each value is pulled towards zero.
     #[track_caller]
-    pub fn weight_decay(mut self, decay: f64) -> Self {
-        self.slots.weight_decay = checked("weight decay", decay);
-        self
+    pub fn weight_decay(self, decay: f64) -> Self {
+        Self { decay: checked("weight decay", decay), ..self }
     }
 
     /// Limits the weight decay to the parameters for which `decays(name, value)` is true.
     pub fn decay_only(mut self, decays: impl Fn(&str, &Array<T>) -> bool) -> Self {
-        self.slots.decay_only(decays);
+        for trained in &mut self.trained {
+            trained.decays = decays(&trained.name, &trained.parameter.array());
+        }
         self
     }
 }
@@ -120,19 +128,24 @@ impl<T: Float> Adam<T> {
 impl<T: Float> Optimizer<T> for Adam<T> {
     fn step(&mut self) {
         let Self { rate, betas: [beta1, beta2], eps, .. } = *self;
-        for (slot, grad, decay) in self.slots.with_grads() {
-            let Moments { mean, square, steps } = &slot.state;
+        for Trained { parameter, mean, square, steps, decays, .. } in &self.trained {
+            let Some(grad) = parameter.grad() else { continue };
+            // `fetch_add` gives the count from before it added.
             let t = steps.fetch_add(1, Relaxed) as f64 + 1.0;
-            let (decay, shrink) =
-                if self.decoupled { (0.0, 1.0 - rate * decay) } else { (decay, 1.0) };
-            let mut locked = [&slot.parameter, mean, square].map(Parameter::lock);
-            let arrays = locked.each_mut().map(|tensor| tensor.array_mut());
-            adam_step(arrays, &grad, t, [rate, beta1, beta2, eps, decay, shrink]);
+            let (decay, shrink) = match (decays, self.decoupled) {
+                (false, _) => (0.0, 1.0),
+                (true, false) => (self.decay, 1.0),
+                (true, true) => (0.0, 1.0 - rate * self.decay),
+            };
+            let settings = [rate, beta1, beta2, eps, decay, shrink];
+            Parameter::update_together([parameter, mean, square], |arrays| {
+                adam_step(arrays, &grad, t, settings)
+            });
         }
     }
 
     fn zero_grad(&self) {
-        self.slots.zero_grad();
+        self.trained.iter().for_each(|trained| trained.parameter.zero_grad());
     }
 
     fn learning_rate(&self) -> f64 {
@@ -145,8 +158,8 @@ impl<T: Float> Optimizer<T> for Adam<T> {
     }
 
     fn state(&self) -> Parameters<T> {
-        self.slots.all.iter().fold(Parameters::new(), |state, slot| {
-            let (name, Moments { mean, square, steps }) = (&slot.name, &slot.state);
+        self.trained.iter().fold(Parameters::new(), |state, trained| {
+            let Trained { name, mean, square, steps, .. } = trained;
             state
                 .entry(&format!("{name}.step"), Entry::Counter(steps.clone()))
                 .buffer(&format!("{name}.exp_avg"), mean)

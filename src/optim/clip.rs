@@ -12,10 +12,8 @@ use crate::number::Float;
 /// If `max_norm` is negative or not finite.
 #[track_caller]
 pub fn clip_grad_norm<T: Float>(parameters: impl Into<Parameters<T>>, max_norm: f64) -> f64 {
-    let with_grad = |(_, parameter): (_, crate::nn::Parameter<T>)| {
-        Some((parameter.tensor(), parameter.grad()?))
-    };
-    let grads: Vec<_> = parameters.into().iter().filter_map(with_grad).collect();
+    let tensors = parameters.into().tensors();
+    let grads = Vec::from_iter(tensors.iter().filter_map(|tensor| Some((tensor, tensor.grad()?))));
     let norm = grads.iter().fold(0.0, |total, (_, grad)| total + sum_of_squares(grad)).sqrt();
     // The small term is PyTorch's, and spares us a division by zero.
     let scale = checked("largest norm", max_norm) / (norm + 1e-6);

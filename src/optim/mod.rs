@@ -17,7 +17,7 @@ mod adamw;
 mod clip;
 mod schedule;
 mod sgd;
-mod slots;
+mod sgd_settings;
 
 pub use adam::Adam;
 pub use adamw::AdamW;
@@ -25,7 +25,7 @@ pub use clip::clip_grad_norm;
 pub use schedule::Schedule;
 pub use sgd::Sgd;
 
-use crate::nn::Parameters;
+use crate::nn::{Parameter, Parameters};
 use crate::number::Float;
 
 /// What every optimizer does. Each steps a shared parameter once, and skips one without a gradient.
@@ -55,4 +55,9 @@ fn checked(setting: &str, value: f64) -> f64 {
         "optim: the {setting} must be finite and not negative, but is {value}"
     );
     value
+}
+
+/// State that starts as zeros, of the shape of `parameter`.
+fn zeros_like<T: Float>(parameter: &Parameter<T>) -> Parameter<T> {
+    Parameter::frozen(parameter.array().zeros_like())
 }

@@ -21,7 +21,6 @@ pub struct Schedule {
 
 #[derive(Clone, Copy, Debug)]
 enum Decay {
-    None,
     Cosine { end: f64, steps: usize },
     Step { every: usize, factor: f64 },
 }
@@ -29,7 +28,7 @@ enum Decay {
 impl Schedule {
     /// Always `rate`.
     pub fn constant(rate: f64) -> Self {
-        Self { start: rate, decay: Decay::None, warm_up: 0 }
+        Self::step(rate, 1, 1.0)
     }
 
     /// Half a cosine wave from `start` down to `end`, which it reaches after `steps` and then keeps.
@@ -58,7 +57,6 @@ impl Schedule {
             return self.start * (step + 1) as f64 / self.warm_up as f64;
         };
         match self.decay {
-            Decay::None => self.start,
             Decay::Cosine { end, steps } if step >= steps => end,
             Decay::Cosine { end, steps } => {
                 end + (self.start - end) * (1.0 + (PI * step as f64 / steps as f64).cos()) / 2.0

@@ -1,6 +1,5 @@
 //! Step 11: stochastic gradient descent.
 
-use super::slots::{Slots, with_decay, zeros_like};
 use super::{Optimizer, checked};
 use crate::array::Array;
 use crate::fast;
@@ -16,11 +15,21 @@ use crate::number::Float;
 #[derive(Debug)]
 #[must_use]
 pub struct Sgd<T: Float = f32> {
-    /// The parameters. Each one's state is its velocity, which is there only with momentum. That
-    /// is kept in a frozen `Parameter`, a shared handle, so that a checkpoint can restore it.
-    slots: Slots<T, Option<Parameter<T>>>,
-    rate: f64,
-    momentum: f64,
+    pub(super) trained: Vec<Trained<T>>,
+    pub(super) rate: f64,
+    pub(super) momentum: f64,
+    pub(super) decay: f64,
+}
+
+/// One parameter, and what the optimizer remembers of it between steps.
+#[derive(Debug)]
+pub(super) struct Trained<T: Float> {
+    pub name: String,
+    pub parameter: Parameter<T>,
+    /// There only with momentum. It is a shared handle too, so that a saved one can be restored.
+    pub velocity: Option<Parameter<T>>,
+    /// Whether weight decay applies to this parameter.
+    pub decays: bool,
 }
 
 /// One step for one parameter.
@@ -28,13 +37,13 @@ fn sgd_step<T: Float>(
     value: &mut Array<T>,
     mut velocity: Option<&mut Array<T>>,
     grad: &Array<T>,
-    settings @ [rate, momentum, decay]: [f64; 3],
+    [rate, momentum, decay]: [f64; 3],
 ) {
-    if fast::sgd_step(value, velocity.as_deref_mut(), grad, settings).is_some() {
-        return;
+    if let Some(done) = fast::sgd_step(value, &mut velocity, grad, [rate, momentum, decay]) {
+        return done;
     }
-    // grad + decay·value
-    let mut direction = with_decay(grad, decay, value);
+    // No decay must mean no change, and 0·∞ is NaN.
+    let mut direction = if decay == 0.0 { grad.clone() } else { grad + &*value * decay };
     if let Some(velocity) = velocity {
         direction += &*velocity * momentum;
         *velocity = direction.clone();
@@ -42,53 +51,25 @@ fn sgd_step<T: Float>(
     *value -= direction * rate;
 }
 
-impl<T: Float> Sgd<T> {
-    /// Plain gradient descent on `model.parameters()`, or on a list such as `[&a, &b]`.
-    ///
-    /// # Panics
-    /// If `rate` is negative or not finite. The other settings are checked likewise.
-    #[track_caller]
-    pub fn new(parameters: impl Into<Parameters<T>>, rate: f64) -> Self {
-        let slots = Slots::new(parameters.into(), |_| None);
-        Self { slots, rate: checked("learning rate", rate), momentum: 0.0 }
-    }
-
-    /// Sets how much of the last step carries over into the next; 0.9 is usual.
-    #[track_caller]
-    pub fn momentum(mut self, momentum: f64) -> Self {
-        for slot in &mut self.slots.all {
-            slot.state = (momentum != 0.0).then(|| zeros_like(&slot.parameter));
-        }
-        Self { momentum: checked("momentum", momentum), ..self }
-    }
-
-    /// Sets how strongly each value is pulled towards zero.
-    #[track_caller]
-    pub fn weight_decay(mut self, decay: f64) -> Self {
-        self.slots.weight_decay = checked("weight decay", decay);
-        self
-    }
-
-    /// Limits the weight decay to the parameters for which `decays(name, value)` is true.
-    pub fn decay_only(mut self, decays: impl Fn(&str, &Array<T>) -> bool) -> Self {
-        self.slots.decay_only(decays);
-        self
-    }
-}
-
 impl<T: Float> Optimizer<T> for Sgd<T> {
     fn step(&mut self) {
-        for (slot, grad, decay) in self.slots.with_grads() {
-            let (mut value, mut velocity) =
-                (slot.parameter.lock(), slot.state.as_ref().map(Parameter::lock));
-            let velocity = velocity.as_mut().map(|velocity| velocity.array_mut());
-            sgd_step(value.array_mut(), velocity, &grad, [self.rate, self.momentum, decay]);
+        for Trained { parameter, velocity, decays, .. } in &self.trained {
+            let Some(grad) = parameter.grad() else { continue };
+            let settings = [self.rate, self.momentum, if *decays { self.decay } else { 0.0 }];
+            parameter.update(|value| match velocity {
+                None => sgd_step(value, None, &grad, settings),
+                Some(kept) => {
+                    kept.update(|velocity| sgd_step(value, Some(velocity), &grad, settings))
+                }
+            });
         }
     }
 
     fn zero_grad(&self) {
-        self.slots.zero_grad();
+        self.trained.iter().for_each(|trained| trained.parameter.zero_grad());
     }
+
+    // Those two are the whole of step 11. The rest serve a changing rate, and saving.
 
     fn learning_rate(&self) -> f64 {
         self.rate
@@ -100,9 +81,6 @@ impl<T: Float> Optimizer<T> for Sgd<T> {
     }
 
     fn state(&self) -> Parameters<T> {
-        self.slots.all.iter().fold(Parameters::new(), |state, slot| match &slot.state {
-            Some(velocity) => state.buffer(&format!("{}.momentum_buffer", slot.name), velocity),
-            None => state,
-        })
+        self.velocities()
     }
 }

@@ -16,7 +16,7 @@ use std::any::Any;
 use std::ops::Range;
 
 use super::settings::{Simd, simd};
-use super::{fits, pool};
+use super::{fits, threads};
 use lanes::{Lanes, Real};
 
 /// Below this many multiply-adds for each thread, sharing costs more than it saves.
@@ -170,7 +170,7 @@ unsafe fn multiply_with<V: Lanes>(
     let panel = V::PER_TILE * V::LEN;
     let [down, across] = grid::<V>(m, k, n);
     // 1. Blocks of columns, for each thread's rows.
-    pool::run(down * across, &|task| {
+    threads::run(down * across, &|task| {
         let rows = part(m, tile::ROWS, down, task / across);
         let columns = part(n, panel, across, task % across);
         let target = target.at(rows.start, columns.start);
@@ -182,7 +182,7 @@ unsafe fn multiply_with<V: Lanes>(
 
 /// Into how many parts, down and across, to cut the result. None is wider than a block.
 fn grid<V: Lanes>(m: usize, k: usize, n: usize) -> [usize; 2] {
-    let threads = pool::free_threads().min((m * n).saturating_mul(k) / WORK_PER_THREAD).max(1);
+    let threads = threads::free_threads().min((m * n).saturating_mul(k) / WORK_PER_THREAD).max(1);
     let (strips, panels) = (m.div_ceil(tile::ROWS), n.div_ceil(V::PER_TILE * V::LEN));
     // Wide results are done in blocks anyway. As tasks, those let a fast thread relieve a slow one.
     let blocks = (n * size_of::<V::Real>()).div_ceil(blocks::WIDTH_BYTES);

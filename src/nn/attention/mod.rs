@@ -2,6 +2,6 @@
 
 mod functions;
 mod multihead;
-pub(crate) mod op;
+mod op;
 
 pub use {functions::*, multihead::*};

@@ -4,7 +4,7 @@ use crate::nn::common::*;
 use crate::nn::{AttentionMask, Linear, attention_with, linear};
 
 /// Projects each token to a query, a key and a value, cuts those into *heads* that each do their
-/// own [`attention`](super::attention), and mixes the heads' results with a linear layer. One
+/// own [`attention`](crate::nn::attention()), and mixes the heads' results with a linear layer. One
 /// softmax can look in only about one place; several heads can look in several.
 ///
 /// Shapes are `[…, tokens, width]`, with any batch axes first, as with PyTorch's `batch_first=True`.

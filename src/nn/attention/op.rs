@@ -25,7 +25,7 @@ pub struct Visible {
 impl Visible {
     /// Which scores are hidden, and which queries see nothing.
     #[inline]
-    pub fn hidden(&self, queries: usize, keys: usize) -> [Array<bool>; 2] {
+    fn hidden(&self, queries: usize, keys: usize) -> [Array<bool>; 2] {
         let ahead = self.ahead.unwrap_or(keys as isize);
         let (i, j) = (Array::from(0..queries).unsqueeze(1), Array::from(0..keys));
         let mut seen = i.zip(&j, |i, j| j as isize <= i as isize + ahead);
@@ -47,10 +47,8 @@ pub fn attend<T: Float>(args: [&Tensor<T>; 3], batch: &[usize], visible: Visible
         [0, 1, 2].map(|i| unbroadcast(&grads[i], args[i].shape()))
     });
     record("attention", args, &[("causal", &causal)], out, back, move |g, _, args, position| {
-        higher_order::unbroadcast(
-            attention_rule(g, args, &visible, position),
-            args[position].shape(),
-        )
+        let grad = attention_rule(g, args, &visible, position);
+        higher_order::unbroadcast(grad, args[position].shape())
     })
 }
 
@@ -59,12 +57,13 @@ fn stretched<T: Float>(args: [&Array<T>; 3], batch: &[usize]) -> [Array<T>; 3] {
 }
 
 /// 1 / √width.
-pub fn scale(width: usize) -> f64 {
+fn scale(width: usize) -> f64 {
     (width as f64).powf(-0.5)
 }
 
 fn attention_forward<T: Float>([q, k, v]: [Array<T>; 3], visible: &Visible) -> Array<T> {
-    if let Some(out) = fast::attention([&q, &k, &v], visible) {
+    let mask = (visible.allowed.as_ref(), visible.ahead);
+    if let Some(out) = fast::attention([&q, &k, &v], scale(q.size(-1)), mask) {
         return out;
     }
     weights(&q, &k, visible).matmul(&v)
@@ -84,12 +83,12 @@ fn attention_back<T: Float>(
     [q, k, v]: [Array<T>; 3],
     visible: &Visible,
 ) -> [Array<T>; 3] {
-    if let Some(grads) = fast::attention_back([grad_out, out, &q, &k, &v], visible) {
-        return grads;
+    let (scale, mask) = (scale(q.size(-1)), (visible.allowed.as_ref(), visible.ahead));
+    if let Some(out) = fast::attention_back([grad_out, out, &q, &k, &v], scale, mask) {
+        return out;
     }
     let (p, grad_p) = (weights(&q, &k, visible), grad_out.matmul(&v.t()));
     let grad_s = &p * (&grad_p - (&grad_p * &p).sum_over(keepdim(-1)));
-    let scale = scale(q.size(-1));
     [grad_s.matmul(&k) * scale, grad_s.t().matmul(&q) * scale, p.t().matmul(grad_out)]
 }
 

@@ -41,56 +41,55 @@ pub fn conv2d<T: Float>(
     stride: impl Ints,
     padding: impl Ints,
 ) -> Tensor<T> {
-    let (stride, padding) =
-        (pair("conv2d", "stride", stride, 1), pair("conv2d", "padding", padding, 0));
-    conv2d_with(x, weight, bias, ConvOptions { stride, padding, ..ConvOptions::new() })
+    conv2d_with(x, weight, bias, ConvOptions::of("conv2d").stride(stride).padding(padding))
 }
 
 /// The settings of a convolution. Each but `groups` is one number, or `[vertical, horizontal]`.
 #[derive(Clone, Copy, Debug)]
 #[must_use]
 pub struct ConvOptions {
+    /// Whom an error message names: `ConvOptions`, or the layer that holds them.
+    pub(super) owner: &'static str,
     pub(super) stride: [usize; 2],
     pub(super) padding: [usize; 2],
-    pub(super) dilation: [usize; 2],
-    pub(super) output_padding: [usize; 2],
+    dilation: [usize; 2],
+    output_padding: [usize; 2],
     pub(super) groups: usize,
 }
 
 impl ConvOptions {
     /// Stride 1, no padding, no gaps and one group.
     pub fn new() -> Self {
-        Self {
-            stride: [1; 2],
-            padding: [0; 2],
-            dilation: [1; 2],
-            output_padding: [0; 2],
-            groups: 1,
-        }
+        Self::of("ConvOptions")
+    }
+
+    pub(super) fn of(owner: &'static str) -> Self {
+        let (one, none) = ([1, 1], [0, 0]);
+        Self { owner, stride: one, padding: none, dilation: one, output_padding: none, groups: 1 }
     }
 
     /// Sets how far the window moves between stops.
     #[track_caller]
     pub fn stride(self, stride: impl Ints) -> Self {
-        Self { stride: pair("ConvOptions", "stride", stride, 1), ..self }
+        Self { stride: pair(self.owner, "stride", stride, 1), ..self }
     }
 
     /// Sets how many zeros surround the image on each side.
     #[track_caller]
     pub fn padding(self, padding: impl Ints) -> Self {
-        Self { padding: pair("ConvOptions", "padding", padding, 0), ..self }
+        Self { padding: pair(self.owner, "padding", padding, 0), ..self }
     }
 
     /// Sets how far apart the pixels of the window are, so that few weights can see far.
     #[track_caller]
     pub fn dilation(self, dilation: impl Ints) -> Self {
-        Self { dilation: pair("ConvOptions", "dilation", dilation, 1), ..self }
+        Self { dilation: pair(self.owner, "dilation", dilation, 1), ..self }
     }
 
     /// For [`conv_transpose2d`] alone: sets how many more rows and columns the result has at its end.
     #[track_caller]
     pub fn output_padding(self, padding: impl Ints) -> Self {
-        Self { output_padding: pair("ConvOptions", "output padding", padding, 0), ..self }
+        Self { output_padding: pair(self.owner, "output padding", padding, 0), ..self }
     }
 
     /// Cuts the channels and the filters into this many groups, each a convolution of its own.
@@ -166,10 +165,9 @@ fn in_groups<T: Float>(
     }
     let (filters, mut parts) = (weight.size(0) / groups, Vec::new());
     let biases = bias.map(|bias| bias.split(0, filters)).unwrap_or_default();
-    for (i, (x, weight)) in
-        x.split(1, weight.size(1)).iter().zip(weight.split(0, filters)).enumerate()
-    {
-        parts.push(convolve(x, &weight, biases.get(i), window));
+    let (xs, weights) = (x.split(1, weight.size(1)), weight.split(0, filters));
+    for i in 0..groups {
+        parts.push(convolve(&xs[i], &weights[i], biases.get(i), window));
     }
     Tensor::concat(parts, 1)
 }
@@ -236,7 +234,7 @@ pub fn conv_transpose2d<T: Float>(
 /// The window of the convolution that would turn the result into `x`.
 #[track_caller]
 fn transposed_window(x: &[usize], weight: &[usize], options: &ConvOptions) -> Window {
-    let ConvOptions { stride, padding, dilation, output_padding: more, groups } = *options;
+    let ConvOptions { stride, padding, dilation, output_padding: more, groups, .. } = *options;
     assert!(
         x.len() == 4
             && weight.len() == 4

@@ -28,18 +28,12 @@ pub fn convolve<T: Float>(
     back.add(1, move |grad_out, _, args| conv2d_back1(grad_out, args[0], &window));
     back.add(2, |grad_out, _, _| grad_out.sum_over([0, 2, 3]));
     let args = Vec::from_iter([x, weight].into_iter().chain(bias));
-    record(
-        "conv2d",
-        args,
-        &kwargs(&window),
-        out,
-        back,
-        move |g, _, args, position| match position {
-            0 => convolve_transposed(g, &args[1], window),
-            1 => filter_grad(g, &args[0], window),
-            _ => g.sum_over([0, 2, 3]),
-        },
-    )
+    let kwargs = kwargs(&window);
+    record("conv2d", args, &kwargs, out, back, move |g, _, args, position| match position {
+        0 => convolve_transposed(g, &args[1], window),
+        1 => filter_grad(g, &args[0], window),
+        _ => g.sum_over([0, 2, 3]),
+    })
 }
 
 /// The backward function of a convolution, as an op: `x` stands where `grad_out` did. Both are
@@ -102,16 +96,16 @@ fn conv2d_forward<T: Float>(
 
 /// The patches' gradient is weightᵀ · grad_out. A pixel is in many patches, so folding adds them up.
 fn conv2d_back0<T: Float>(grad_out: &Array<T>, weight: &Array<T>, window: &Window) -> Array<T> {
-    if let Some(grad) = fast::conv2d_back0(grad_out, weight, window) {
-        return grad;
+    if let Some(out) = fast::conv2d_back0(grad_out, weight, window) {
+        return out;
     }
     window.fold(&weight.flatten(1, -1).t().matmul(&grad_out.flatten(2, -1)))
 }
 
 /// The weight's gradient is grad_out · patchesᵀ, summed over the images.
 fn conv2d_back1<T: Float>(grad_out: &Array<T>, x: &Array<T>, window: &Window) -> Array<T> {
-    if let Some(grad) = fast::conv2d_back1(grad_out, x, window) {
-        return grad;
+    if let Some(out) = fast::conv2d_back1(grad_out, x, window) {
+        return out;
     }
     let grad = grad_out.flatten(2, -1).matmul(&window.unfold(x).t()).sum_over(0);
     grad.reshape([grad_out.size(1), x.size(1), window.size[0], window.size[1]])

@@ -2,7 +2,6 @@
 
 use super::op::convolve_transposed;
 use crate::array::{Picks, Window, pair};
-use crate::autograd::Kwargs;
 use crate::fast;
 use crate::higher_order::put;
 use crate::nn::common::*;
@@ -29,17 +28,15 @@ fn max_pool<T: Float>(x: &Tensor<T>, window: Window) -> Tensor<T> {
     let (out, winners) = maxima(x.array(), &window);
     let saved = winners.clone();
     let back = BackFuncs::unary(move |grad_out, _, x| max_pool2d_back(grad_out, x, &saved));
-    let Window { size, stride, padding, .. } = &window;
-    let kwargs: Kwargs = &[("size", size), ("stride", stride), ("padding", padding)];
-    record("max_pool2d", [x], kwargs, out, back, move |g, _, args, _| {
+    record("max_pool2d", [x], &kwargs(&window), out, back, move |g, _, args, _| {
         max_pool2d_rule(g, &args[0], &winners)
     })
 }
 
 /// Each window's maximum, and the pixel of its plane that won. A NaN beats every number.
 fn maxima<T: Float>(x: &Array<T>, window: &Window) -> (Array<T>, Array<usize>) {
-    if let Some(found) = fast::max_pool2d(x, window) {
-        return found;
+    if let Some(out) = fast::max_pool2d(x, window) {
+        return out;
     }
     let (mut out, mut winners) = (Vec::new(), Vec::new());
     for plane in x.to_vec().chunks(window.area()) {
@@ -63,8 +60,8 @@ fn max_pool2d_back<T: Float>(
     x: &Array<T>,
     winners: &Array<usize>,
 ) -> Array<T> {
-    if let Some(grad) = fast::max_pool2d_back(grad_out, x, winners) {
-        return grad;
+    if let Some(out) = fast::max_pool2d_back(grad_out, x, winners) {
+        return out;
     }
     let (area, stops) = (x.size(2) * x.size(3), winners.size(2) * winners.size(3));
     let mut grad = vec![T::ZERO; x.len()];
@@ -97,9 +94,7 @@ pub fn avg_pool2d<T: Float>(
 fn avg_pool<T: Float>(x: &Tensor<T>, window: Window) -> Tensor<T> {
     let out = means(x.array(), &window);
     let back = BackFuncs::unary(move |grad_out, _, _| avg_pool2d_back(grad_out, &window));
-    let Window { size, stride, padding, .. } = &window;
-    let kwargs: Kwargs = &[("size", size), ("stride", stride), ("padding", padding)];
-    record("avg_pool2d", [x], kwargs, out, back, move |g, _, args, _| {
+    record("avg_pool2d", [x], &kwargs(&window), out, back, move |g, _, args, _| {
         avg_pool2d_rule(g, &args[0], window)
     })
 }
@@ -114,8 +109,8 @@ fn means<T: Float>(x: &Array<T>, window: &Window) -> Array<T> {
 
 /// Each place of a window gets an equal share of its gradient.
 fn avg_pool2d_back<T: Float>(grad_out: &Array<T>, window: &Window) -> Array<T> {
-    if let Some(grad) = fast::avg_pool2d_back(grad_out, window) {
-        return grad;
+    if let Some(out) = fast::avg_pool2d_back(grad_out, window) {
+        return out;
     }
     let shares = grad_out.flatten(2, 3).unsqueeze(2) / window.places() as f64;
     let shape = [grad_out.size(0), grad_out.size(1), window.places(), window.stops()];
@@ -127,6 +122,10 @@ fn avg_pool2d_rule<T: Float>(g: &Tensor<T>, x: &Tensor<T>, window: Window) -> Te
     let ones = Array::from_elem([1, 1, window.size[0], window.size[1]], T::ONE);
     let filter = Tensor::from(ones / window.places() as f64);
     convolve_transposed(&g.flatten(0, 1).unsqueeze(1), &filter, window).reshape(x.shape())
+}
+
+fn kwargs(window: &Window) -> [(&'static str, &dyn std::fmt::Debug); 3] {
+    [("size", &window.size), ("stride", &window.stride), ("padding", &window.padding)]
 }
 
 /// A window that covers some of the image at every stop.

@@ -42,13 +42,6 @@ pub fn xavier_uniform<T: Float>(weight: &Parameter<T>, rng: &mut Rng) {
     uniform(weight, 2.0 / (fan_in + fan_out), rng);
 }
 
-/// PyTorch's default for weights and biases: uniform within ±1/√fan_in.
-#[track_caller]
-pub(in crate::nn) fn default_for(fan_in: usize, shape: impl Ints, rng: &mut Rng) -> Parameter {
-    let bound = if fan_in == 0 { 0.0 } else { 1.0 / (fan_in as f64).sqrt() };
-    Parameter::new(Array::uniform(shape, -bound, bound, rng))
-}
-
 #[track_caller]
 fn fans<T: Float>(weight: &Parameter<T>) -> (f64, f64) {
     let shape = weight.shape();

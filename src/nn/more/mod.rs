@@ -1,13 +1,16 @@
 //! The layers that need no room of their own, and the conveniences of parameters and modules.
 
 mod activation;
+pub(super) mod common;
 mod dropout;
 mod embedding;
 mod entry;
 pub mod init;
+mod linear;
 mod mode;
+mod parameter;
 mod parameters;
-pub(super) mod record;
+mod record;
 mod sequential;
 pub(super) mod summary;
 

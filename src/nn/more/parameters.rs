@@ -10,7 +10,7 @@ use crate::nn::common::*;
 ///
 /// [`Module::parameters`] builds one, and optimizers and checkpoints read it. It holds handles,
 /// not copies. For loose parameters, use `Parameters::from([&a, &b])`.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 #[must_use]
 pub struct Parameters<T: Float = f32> {
     own: Vec<(String, Entry<T>)>,
@@ -30,7 +30,7 @@ pub(super) struct Child<T: Float> {
 impl<T: Float> Parameters<T> {
     /// An empty list.
     pub fn new() -> Self {
-        Self { own: Vec::new(), children: Vec::new(), taken: HashSet::new(), modes: Vec::new() }
+        Self::default()
     }
 
     /// Adds a parameter. An `Option<&Parameter>` may be `None`, and then adds nothing.
@@ -155,12 +155,6 @@ impl<T: Float> fmt::Debug for Parameters<T> {
             .field("children", &self.children)
             .field("modes", &self.modes)
             .finish()
-    }
-}
-
-impl<T: Float> Default for Parameters<T> {
-    fn default() -> Self {
-        Self::new()
     }
 }
 

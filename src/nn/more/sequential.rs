@@ -101,6 +101,18 @@ impl<T: Float, M: Module<T>> Module<T> for Option<M> {
     }
 }
 
+impl<T: Float, Input, M: Module<T, Input> + ?Sized> Module<T, Input> for Box<M> {
+    fn forward(&self, x: &Input) -> Tensor<T> {
+        M::forward(self, x)
+    }
+    fn parameters(&self) -> Parameters<T> {
+        M::parameters(self)
+    }
+    fn describe(&self) -> String {
+        M::describe(self)
+    }
+}
+
 fn numbered<T: Float>(
     list: Parameters<T>,
     first: usize,

@@ -25,6 +25,12 @@ pub fn tree<T: Float>(title: &str, parameters: &Parameters<T>) -> String {
     text
 }
 
+/// `Mlp`, from `ndgrad::nn::linear::Mlp<f32>`.
+pub fn short_name(type_name: &str) -> String {
+    let path = type_name.split('<').next().unwrap_or_default();
+    path.rsplit("::").next().unwrap_or_default().into()
+}
+
 fn with_commas(count: usize) -> String {
     if count < 1000 {
         count.to_string()

@@ -1,20 +1,20 @@
 //! Group norm: statistics from a few channels of one example.
 
-use super::layer_norm::{checked_eps, per_channel};
 use super::standardize::standardize;
+use super::{checked_eps, per_channel};
 use crate::nn::common::*;
 
 /// Cuts the channels of `x`, `[batch, channels, …]`, into equal `groups`, and normalises each group
 /// of each example. `weight` and `bias` have shape `[channels]`.
 ///
 /// # The idea
-/// The statistics of [`batch_norm`](super::batch_norm) are noisy when the batch is small. A few
+/// The statistics of [`batch_norm`](crate::nn::batch_norm) are noisy when the batch is small. A few
 /// channels of one image also hold plenty of values, and using those needs no batch, no running
 /// statistics and no eval mode. With a group for each channel, it is called *instance norm*.
 ///
 /// # The derivation
 /// A group's channels are neighbours, so a reshape makes each group one row. From there on, the
-/// values and the gradients are those of [`layer_norm`](super::layer_norm).
+/// values and the gradients are those of [`layer_norm`](crate::nn::layer_norm).
 ///
 /// # The usual mistake
 /// is to give each group one weight. The statistics are a group's, but every channel has its own

@@ -1,12 +1,12 @@
 //! RMS norm: layer norm without the mean.
 
-use super::layer_norm::checked_eps;
+use super::checked_eps;
 use crate::nn::common::*;
 
 /// x / √(mean(x²) + eps) · weight, over the last axes of `x`, which must have the shape of `weight`.
 ///
 /// # The idea
-/// Most of the good that [`layer_norm`](super::layer_norm) does comes from fixing the scale. So
+/// Most of the good that [`layer_norm`](crate::nn::layer_norm) does comes from fixing the scale. So
 /// leave the mean alone, and only divide by the *root mean square*, r = √(mean(x²) + eps).
 ///
 /// # The derivation

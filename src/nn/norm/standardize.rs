@@ -26,8 +26,8 @@ fn standardize_forward<T: Float>(x: &Array<T>, eps: f64) -> Array<T> {
 /// directly; through the mean, with ∂mean/∂xᵢ = 1/n; and through the spread, with ∂spread/∂xᵢ = yᵢ/n.
 /// Those are the three terms of (g − mean(g) − y·mean(g·y)) / spread.
 fn standardize_back<T: Float>(g: &Array<T>, y: &Array<T>, x: &Array<T>, eps: f64) -> Array<T> {
-    if let Some(grad) = fast::standardize_back(g, y, x, eps) {
-        return grad;
+    if let Some(out) = fast::standardize_back(g, y, x, eps) {
+        return out;
     }
     (g - mean(g) - y * mean(&(g * y))) / spread(x, eps)
 }
@@ -57,17 +57,8 @@ fn spread<T: Float>(x: &Array<T>, eps: f64) -> Array<T> {
 /// As one op, it keeps one array where those three would keep three.
 #[track_caller]
 pub fn layer_norm_rows<T: Float>(args: [&Tensor<T>; 3], eps: f64) -> Tensor<T> {
-    let [x, weight, bias] = args.map(Tensor::array);
-    let out = fast::layer_norm([x, weight, bias], eps)
-        .unwrap_or_else(|| standardize_forward(x, eps) * weight + bias);
-    let back = jointly(args, move |g, _, [x, weight, bias]| {
-        if let Some(grads) = fast::layer_norm_back([g, x, weight], eps) {
-            return grads;
-        }
-        let y = standardize_forward(x, eps);
-        let grad_x = standardize_back(&(g * weight), &y, x, eps);
-        [grad_x, unbroadcast(&(g * y), weight.shape()), unbroadcast(g, bias.shape())]
-    });
+    let out = layer_norm_forward(args.map(Tensor::array), eps);
+    let back = jointly(args, move |g, _, [x, weight, _]| layer_norm_back([g, x, weight], eps));
     record("layer_norm", args, &[("eps", &eps)], out, back, move |g, _, args, position| {
         let (x, weight) = (&args[0], &args[1]);
         match position {
@@ -76,4 +67,21 @@ pub fn layer_norm_rows<T: Float>(args: [&Tensor<T>; 3], eps: f64) -> Tensor<T> {
             _ => higher_order::unbroadcast(g.clone(), weight.shape()),
         }
     })
+}
+
+fn layer_norm_forward<T: Float>([x, weight, bias]: [&Array<T>; 3], eps: f64) -> Array<T> {
+    if let Some(out) = fast::layer_norm([x, weight, bias], eps) {
+        return out;
+    }
+    standardize_forward(x, eps) * weight + bias
+}
+
+/// The gradients of x, the weight, and the bias, which has the weight's shape.
+fn layer_norm_back<T: Float>([g, x, weight]: [&Array<T>; 3], eps: f64) -> [Array<T>; 3] {
+    if let Some(out) = fast::layer_norm_back([g, x, weight], eps) {
+        return out;
+    }
+    let y = standardize_forward(x, eps);
+    let grad_x = standardize_back(&(g * weight), &y, x, eps);
+    [grad_x, unbroadcast(&(g * y), weight.shape()), unbroadcast(g, weight.shape())]
 }

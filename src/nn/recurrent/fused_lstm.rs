@@ -1,16 +1,35 @@
-//! Offers all the steps of an LSTM layer to the fast side, and records them as one op. A step is
-//! so little arithmetic that, as a dozen ops, half of its time goes to the graph and to memory.
+//! All the steps of an LSTM layer: composed of other ops, or fused into one if the fast side accepts.
+//! A step is so little arithmetic that, as a dozen ops, half of its time goes to the graph and to memory.
 
+use super::cell::lstm_gates;
 use crate::nn::common::*;
+use crate::nn::linear;
 use crate::{fast, grads_with};
 
-/// What `plain` would give for `[from_x, h, c, weight_hh]`, unless the fast side declines.
+/// From `[from_x, h, c, weight_hh]`, the layer's `h` after every step, and then its last `c`:
+/// `[batch, steps + 1, hidden]`.
 #[track_caller]
-pub fn fused_lstm<T: Float>(
-    args: [&Tensor<T>; 4],
-    plain: fn([&Tensor<T>; 4]) -> Tensor<T>,
-) -> Option<Tensor<T>> {
-    let [out, cells, gates] = fast::lstm(args.map(Tensor::array))?;
+pub fn lstm_layer<T: Float>(args: [&Tensor<T>; 4]) -> Tensor<T> {
+    if let Some(out) = fast::lstm(args.map(Tensor::array)) {
+        return fused_lstm(args, out);
+    }
+    lstm_steps(args)
+}
+
+#[track_caller]
+fn lstm_steps<T: Float>([from_x, h, c, weight_hh]: [&Tensor<T>; 4]) -> Tensor<T> {
+    let (mut h, mut c, mut outputs) = (h.clone(), c.clone(), Vec::new());
+    for step in 0..from_x.size(1) {
+        (h, c) = lstm_gates(&from_x.select(1, step), &linear(&h, weight_hh, None), &c);
+        outputs.push(h.clone());
+    }
+    outputs.push(c);
+    Tensor::stack(outputs, 1)
+}
+
+/// Records the fast side's work as one op. It kept every `c` and every gate for the way back.
+#[track_caller]
+fn fused_lstm<T: Float>(args: [&Tensor<T>; 4], [out, cells, gates]: [Array<T>; 3]) -> Tensor<T> {
     let back = jointly(args, move |grad_out, out, [_, h, _, weight]| {
         let grads = fast::lstm_back([grad_out, &cells, &gates, weight]);
         let [grad_x, grad_h, grad_c] = grads.expect("the forward pass was accepted");
@@ -21,9 +40,9 @@ pub fn fused_lstm<T: Float>(
     });
     // For `grad`, go through the plain steps. One argument may have been made from another, or be
     // given twice; a node of its own makes sure that only its direct share is counted.
-    Some(record("lstm", args, &[], out, back, move |grad_out, _, args, position| {
+    record("lstm", args, &[], out, back, move |grad_out, _, args, position| {
         let own = args[position].reshape(args[position].shape()).requires_grad();
-        let out = plain(std::array::from_fn(|i| if i == position { &own } else { &args[i] }));
+        let out = lstm_steps(std::array::from_fn(|i| if i == position { &own } else { &args[i] }));
         grads_with(&out, [&own], grad_out).remove(0)
-    }))
+    })
 }

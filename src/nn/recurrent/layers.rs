@@ -1,79 +1,51 @@
 //! Recurrent layers: a cell, applied at each step of a sequence, in each layer of a stack.
 
-use super::cell::{gru_gates, lstm_gates};
-use super::fused_lstm::fused_lstm;
+use super::cell::gru_gates;
+use super::fused_lstm::lstm_layer;
 use crate::nn::common::*;
 use crate::nn::linear;
 
 /// PyTorch's names for the parameters of one layer, to which it adds `_l0`, `_l1` and so on.
 const NAMES: [&str; 4] = ["weight_ih", "weight_hh", "bias_ih", "bias_hh"];
 
-macro_rules! recurrent_layer {
-    ($(#[$doc:meta])* $Layer:ident, $gates:literal) => {
-        $(#[$doc])*
-        ///
-        /// Sequences are `[batch, steps, features]`: **time is axis 1**, as with PyTorch's
-        /// `batch_first=True`. `forward` starts from a state of zeros and gives only the outputs;
-        /// [`run`](Self::run) takes and gives the state too.
-        ///
-        /// The parameters are `weight_ih_l0`, `weight_hh_l0`, `bias_ih_l0` and `bias_hh_l0`, then
-        /// the same with `_l1`, and so on. All start uniform within ±1/√hidden.
-        #[derive(Clone, Debug)]
-        #[must_use]
-        pub struct $Layer<T: Float = f32>(Stack<T>);
+/// [`lstm_cell`](super::lstm_cell), which has the lesson, over whole sequences.
+///
+/// ```
+/// # use ndgrad::{nn::Lstm, prelude::*};
+/// let lstm = Lstm::new(3, 16, 2, &mut Rng::new(0));
+/// let (outputs, (h, c)) = lstm.run(&Tensor::ones([8, 20, 3]), None);
+/// assert_eq!(outputs.shape(), [8, 20, 16]);
+/// assert_eq!(h.shape(), [2, 8, 16]);
+///
+/// // Read on from there, but let no gradient flow back into the first 20 steps.
+/// let (more, _) = lstm.run(&Tensor::ones([8, 5, 3]), Some((&h.detach(), &c.detach())));
+/// ```
+///
+/// Sequences are `[batch, steps, features]`: **time is axis 1**, as with PyTorch's
+/// `batch_first=True`. `forward` starts from a state of zeros and gives only the outputs;
+/// [`run`](Self::run) takes and gives the state too.
+///
+/// The parameters are `weight_ih_l0`, `weight_hh_l0`, `bias_ih_l0` and `bias_hh_l0`, then the same
+/// with `_l1`, and so on. All start uniform within ±1/√hidden.
+#[doc(alias = "LSTM")]
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Lstm<T: Float = f32>(Stack<T>);
 
-        impl $Layer {
-            /// A stack of this many `layers`, each of which reads the outputs of the one below.
-            #[track_caller]
-            pub fn new(inputs: usize, hidden: usize, layers: usize, rng: &mut Rng) -> Self {
-                Self(Stack::new(stringify!($Layer), $gates, [inputs, hidden, layers], rng))
-            }
-        }
-
-        impl<T: Float> $Layer<T> {
-            /// A separate copy in another float type.
-            pub fn cast<U: Float>(&self) -> $Layer<U> {
-                let Stack { name, inputs, hidden, ref layers } = self.0;
-                let layers = layers.iter().map(|layer| layer.each_ref().map(Parameter::cast));
-                $Layer(Stack { name, inputs, hidden, layers: layers.collect() })
-            }
-        }
-
-        impl<T: Float> Module<T> for $Layer<T> {
-            fn forward(&self, x: &Tensor<T>) -> Tensor<T> {
-                self.run(x, None).0
-            }
-
-            fn parameters(&self) -> Parameters<T> {
-                self.0.parameters()
-            }
-
-            fn describe(&self) -> String {
-                let Stack { name, inputs, hidden, layers } = &self.0;
-                format!("{name}({inputs}{})", format!(" → {hidden}").repeat(layers.len()))
-            }
-        }
-    };
+impl Lstm {
+    /// A stack of this many `layers`, each of which reads the outputs of the one below.
+    #[track_caller]
+    pub fn new(inputs: usize, hidden: usize, layers: usize, rng: &mut Rng) -> Self {
+        Self(Stack::new("Lstm", 4, [inputs, hidden, layers], rng))
+    }
 }
 
-recurrent_layer!(
-    /// [`lstm_cell`](super::lstm_cell), which has the lesson, over whole sequences.
-    ///
-    /// ```
-    /// # use ndgrad::{nn::Lstm, prelude::*};
-    /// let lstm = Lstm::new(3, 16, 2, &mut Rng::new(0));
-    /// let (outputs, (h, c)) = lstm.run(&Tensor::ones([8, 20, 3]), None);
-    /// assert_eq!(outputs.shape(), [8, 20, 16]);
-    /// assert_eq!(h.shape(), [2, 8, 16]);
-    ///
-    /// // Read on from there, but let no gradient flow back into the first 20 steps.
-    /// let (more, _) = lstm.run(&Tensor::ones([8, 5, 3]), Some((&h.detach(), &c.detach())));
-    /// ```
-    #[doc(alias = "LSTM")]
-    Lstm, 4
-);
-
 impl<T: Float> Lstm<T> {
+    /// A separate copy in another float type.
+    pub fn cast<U: Float>(&self) -> Lstm<U> {
+        Lstm(self.0.cast())
+    }
+
     /// The top layer's `h` at every step, `[batch, steps, hidden]`, and the last state `(h, c)`.
     /// Both parts of a state are `[layers, batch, hidden]`; `None` stands for zeros.
     #[track_caller]
@@ -89,34 +61,48 @@ impl<T: Float> Lstm<T> {
             let [weight_ih, weight_hh, bias_ih, bias_hh] = layer.each_ref().map(Parameter::tensor);
             // The inputs do not wait for the state, so one large product serves all the steps.
             let from_x = linear(&x, &weight_ih, Some(&(bias_ih + bias_hh)));
-            let args = [&from_x, &h[i], &c[i], &weight_hh];
-            let out =
-                if let Some(out) = fused_lstm(args, lstm_steps) { out } else { lstm_steps(args) };
+            let out = lstm_layer([&from_x, &h[i], &c[i], &weight_hh]);
             (x, h[i], c[i]) = (out.slice(1, ..x.size(1)), out.select(1, -2), out.select(1, -1));
         }
         (x, (Tensor::stack(h, 0), Tensor::stack(c, 0)))
     }
 }
 
-/// One layer's `h` after every step, and then its last `c`: `[batch, steps + 1, hidden]`.
-#[track_caller]
-fn lstm_steps<T: Float>([from_x, h, c, weight_hh]: [&Tensor<T>; 4]) -> Tensor<T> {
-    let (mut h, mut c, mut outputs) = (h.clone(), c.clone(), Vec::new());
-    for step in 0..from_x.size(1) {
-        (h, c) = lstm_gates(&from_x.select(1, step), &linear(&h, weight_hh, None), &c);
-        outputs.push(h.clone());
+impl<T: Float> Module<T> for Lstm<T> {
+    fn forward(&self, x: &Tensor<T>) -> Tensor<T> {
+        self.run(x, None).0
     }
-    outputs.push(c);
-    Tensor::stack(outputs, 1)
+
+    fn parameters(&self) -> Parameters<T> {
+        self.0.parameters()
+    }
+
+    fn describe(&self) -> String {
+        self.0.describe()
+    }
 }
 
-recurrent_layer!(
-    /// [`gru_cell`](super::gru_cell) over whole sequences.
-    #[doc(alias = "GRU")]
-    Gru, 3
-);
+/// [`gru_cell`](super::gru_cell) over whole sequences, which are `[batch, steps, features]`: **time
+/// is axis 1**. `forward`, and the names and starting values of the parameters, are as in [`Lstm`].
+#[doc(alias = "GRU")]
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Gru<T: Float = f32>(Stack<T>);
+
+impl Gru {
+    /// A stack of this many `layers`, each of which reads the outputs of the one below.
+    #[track_caller]
+    pub fn new(inputs: usize, hidden: usize, layers: usize, rng: &mut Rng) -> Self {
+        Self(Stack::new("Gru", 3, [inputs, hidden, layers], rng))
+    }
+}
 
 impl<T: Float> Gru<T> {
+    /// A separate copy in another float type.
+    pub fn cast<U: Float>(&self) -> Gru<U> {
+        Gru(self.0.cast())
+    }
+
     /// The top layer's `h` at every step, `[batch, steps, hidden]`, and the last state.
     /// A state is `[layers, batch, hidden]`; `None` stands for zeros.
     #[track_caller]
@@ -134,6 +120,20 @@ impl<T: Float> Gru<T> {
             x = Tensor::stack(outputs, 1);
         }
         (x, Tensor::stack(h, 0))
+    }
+}
+
+impl<T: Float> Module<T> for Gru<T> {
+    fn forward(&self, x: &Tensor<T>) -> Tensor<T> {
+        self.run(x, None).0
+    }
+
+    fn parameters(&self) -> Parameters<T> {
+        self.0.parameters()
+    }
+
+    fn describe(&self) -> String {
+        self.0.describe()
     }
 }
 
@@ -155,10 +155,10 @@ impl Stack<f32> {
         let (rows, mut layers) = (hidden.saturating_mul(gates), Vec::new());
         for i in 0..depth {
             layers.push([
-                init::default_for(hidden, [rows, if i == 0 { inputs } else { hidden }], rng),
-                init::default_for(hidden, [rows, hidden], rng),
-                init::default_for(hidden, rows, rng),
-                init::default_for(hidden, rows, rng),
+                random_parameter(hidden, [rows, if i == 0 { inputs } else { hidden }], rng),
+                random_parameter(hidden, [rows, hidden], rng),
+                random_parameter(hidden, rows, rng),
+                random_parameter(hidden, rows, rng),
             ]);
         }
         Self { name, inputs, hidden, layers }
@@ -193,5 +193,20 @@ impl<T: Float> Stack<T> {
             }
         }
         list
+    }
+
+    fn describe(&self) -> String {
+        let Self { name, inputs, hidden, layers } = self;
+        format!("{name}({inputs}{})", format!(" → {hidden}").repeat(layers.len()))
+    }
+
+    fn cast<U: Float>(&self) -> Stack<U> {
+        let layers = self.layers.iter().map(|layer| layer.each_ref().map(Parameter::cast));
+        Stack {
+            name: self.name,
+            inputs: self.inputs,
+            hidden: self.hidden,
+            layers: layers.collect(),
+        }
     }
 }

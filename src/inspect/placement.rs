@@ -56,8 +56,8 @@ pub fn place(sizes: &[(f64, f64)], arrows: &[(usize, usize)]) -> Placement {
     let mut gaps = vec![ROW_GAP; members.len()];
     for pair in routes.iter().flat_map(|route| route.windows(2)) {
         let (upper, lower) = (slots[pair[0]], slots[pair[1]]);
-        gaps[upper.row] =
-            gaps[upper.row].max(((upper.x - lower.x).abs() / 10.0).round().min(200.0));
+        let room = ((upper.x - lower.x).abs() / 10.0).round().min(200.0);
+        gaps[upper.row] = gaps[upper.row].max(room);
     }
     let (mut rows, mut top) = (vec![(0.0, 0.0); members.len()], MARGIN);
     for (row, members) in members.iter().enumerate().rev() {

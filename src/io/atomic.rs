@@ -93,8 +93,7 @@ fn follow_links(path: &Path) -> io::Result<PathBuf> {
     while let Ok(next) = fs::read_link(&target) {
         target.set_file_name(next);
     }
-    let text = target.to_string_lossy();
-    match text.rsplit(is_separator).next() {
+    match target.to_string_lossy().rsplit(is_separator).next() {
         None | Some("" | "." | "..") => Err(not_a_file()),
         Some(_) => Ok(target),
     }

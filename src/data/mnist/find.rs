@@ -132,8 +132,7 @@ fn walk(root: &Path, wrappers_only: bool) -> io::Result<Vec<PathBuf>> {
             Ok(entries) if seen.insert(here.canonicalize().unwrap_or(here)) => entries,
             _ => continue, // Unreadable, or reached before through a link.
         };
-        let mut names: Vec<_> =
-            entries.flatten().take(budget).map(|entry| entry.file_name()).collect();
+        let mut names = Vec::from_iter(entries.flatten().take(budget).map(|e| e.file_name()));
         budget -= names.len();
         names.sort_unstable();
         for name in names.iter().filter(|name| !name.as_encoded_bytes().starts_with(b".")) {

@@ -32,10 +32,8 @@ impl Name {
     pub(super) fn of(path: &Path) -> Self {
         let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
         let (before, purpose, after) = split_at_purpose(&name);
-        let role = match words(&name).filter_map(role).collect::<Vec<_>>() {
-            roles if roles.contains(&Role::Table) => Some(Role::Table),
-            roles => roles.last().copied(),
-        };
+        let roles = || words(&name).filter_map(role);
+        let role = roles().find(|&role| role == Role::Table).or(roles().last());
         let after = after.split(['.', '(']).next().unwrap_or_default();
         Self { set: telling_words(before), purpose, role, variant: telling_words(after) }
     }

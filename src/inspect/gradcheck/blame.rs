@@ -47,9 +47,8 @@ pub fn diagnose(subject: &Subject, nudge: &Nudge, row: usize) -> Report {
     let choose_others = |obstacle: &str| vec![format!("{obstacle}; choose other inputs")];
     let bits = |run: &Subject| run.out.array().map(f64::to_bits);
     if bits(&again) != bits(subject) {
-        let why =
-            "the function gives another result each time; fix its random numbers or its state";
-        return vec![why.into()];
+        let advice = "fix its random numbers or its state";
+        return vec![format!("the function gives another result each time; {advice}")];
     }
     if !nudge.slopes(&nudge.above, &nudge.below).get(row).is_finite() {
         return choose_others("no slope can be measured here: a value is NaN, infinite or huge");

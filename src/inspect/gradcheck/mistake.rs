@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::evidence::{Evidence, GONE, probe};
-use super::span::{Span, dot, norm, rows, unit};
+use super::span::{Span, dot, norm, unit};
 use crate::array::{Array, broadcasts_to};
 use crate::autograd::Tensor;
 use crate::inspect::text::rounded;
@@ -165,8 +165,8 @@ impl Suspect<'_> {
     #[inline]
     fn overwrites(&self) -> bool {
         let Some(senders) = self.sole_senders() else { return false };
-        let slopes = rows(&self.evidence.arg_slopes[self.position]);
-        let slopes = Vec::from_iter(slopes.map(|row| self.excused.remove_from(&row)));
+        let slopes = self.evidence.arg_slopes[self.position].unbind(0);
+        let slopes = Vec::from_iter(slopes.iter().map(|row| self.excused.remove_from(row)));
         let moving = slopes.iter().filter(|row| norm(row) > 0.0).count();
         let are_independent = Span::new(&slopes).rank() == moving;
         let noise = GONE * norm(&self.residual(&probe(self.evidence.out, 0)));

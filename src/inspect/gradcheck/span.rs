@@ -61,11 +61,6 @@ pub fn unit(like: &Array<f64>, k: usize) -> Array<f64> {
 }
 
 #[inline]
-pub fn rows(matrix: &Array<f64>) -> impl Iterator<Item = Array<f64>> {
-    (0..matrix.size(0)).map(|i| matrix.select(0, i))
-}
-
-#[inline]
 pub fn dot(a: &Array<f64>, b: &Array<f64>) -> f64 {
     let (a, b) = (a.contiguous(), b.contiguous());
     a.values().iter().zip(b.values()).map(|(a, b)| a * b).sum()

@@ -7,7 +7,7 @@
 use super::Report;
 use super::evidence::{Evidence, GONE, probe};
 use super::mistake::{Mistake, guess};
-use super::span::{Span, norm, rows};
+use super::span::{Span, norm};
 use crate::autograd::Recipe;
 
 /// Names the argument at fault, and the likely mistake.
@@ -50,7 +50,7 @@ pub fn report(evidence: &Evidence) -> Report {
 /// The span of the slopes of the chosen arguments.
 fn span(evidence: &Evidence, chosen: impl Fn(usize) -> bool) -> Span {
     let chosen = (0..evidence.arg_slopes.len()).filter(|&i| chosen(i));
-    Span::new(&Vec::from_iter(chosen.flat_map(|i| rows(&evidence.arg_slopes[i]))))
+    Span::new(&Vec::from_iter(chosen.flat_map(|i| evidence.arg_slopes[i].unbind(0))))
 }
 
 #[inline]

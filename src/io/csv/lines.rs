@@ -182,8 +182,7 @@ impl Read for Utf16<'_> {
         let mut bytes = Vec::new();
         // A unit grows to at most three bytes. One more may be needed to finish a surrogate pair.
         (&mut self.input).take((out.len() as u64 / 4) * 2).read_to_end(&mut bytes)?;
-        if bytes.last_chunk().is_some_and(|&last| (0xd800..0xdc00).contains(&(self.to_unit)(last)))
-        {
+        if let Some(0xd800..0xdc00) = bytes.last_chunk().copied().map(self.to_unit) {
             (&mut self.input).take(2).read_to_end(&mut bytes)?;
         }
         let (units, []) = bytes.as_chunks() else {

@@ -241,12 +241,11 @@ impl DecimalMarks {
     fn finish(&self, separator: u8) -> io::Result<()> {
         // Semicolons are the habit of countries that write decimal commas.
         let (usual, name) = if separator == b';' { (b',', "commas") } else { (b'.', "points") };
-        match &self.doubt {
-            Some((cell, (line, column))) if !self.is_proven && self.mark != Some(usual) => {
-                let fix = format!("remove thousands separators, or use decimal {name}");
-                Err(at(*line, *column, format!("{} is ambiguous; {fix}", quoted(cell))))
-            }
-            _ => Ok(()),
+        let Some((cell, (line, column))) = &self.doubt else { return Ok(()) };
+        if self.is_proven || self.mark == Some(usual) {
+            return Ok(());
         }
+        let fix = format!("remove thousands separators, or use decimal {name}");
+        Err(at(*line, *column, format!("{} is ambiguous; {fix}", quoted(cell))))
     }
 }

@@ -15,7 +15,7 @@ const HELP: &str = "\
 Grades an autograd that you wrote, in any language. NOTES.md is the course.
 
 Usage: cargo run --example grade -- [FLAGS] COMMAND [ARG...]
-       cargo run --example grade -- --start cpp|python|rust DIR
+       cargo run --example grade -- --start LANGUAGE DIR
        cargo run --example grade -- --commands [--stage S]
        cargo run --example grade -- --answer
 
@@ -27,7 +27,8 @@ Usage: cargo run --example grade -- [FLAGS] COMMAND [ARG...]
   --quick        leave out mnist-run, which trains for minutes
   --patience N   wait N seconds for a small answer, and longer in proportion for
                  a big one (the default is 4)
-  --start        write a program that holds only the reading loop into DIR
+  --start        write a program that holds only the reading loop into DIR, in
+                 cpp, python, rust or javascript
   --commands     print the definition of each command
   --answer       answer the commands on standard input, using ndgrad
 
@@ -76,10 +77,12 @@ pub fn parse(words: impl IntoIterator<Item = OsString>) -> Result<Task, Stop> {
         (["--start"], [language, dir]) if !has_pairs && !dir.is_empty() => {
             match STARTERS.iter().find(|starter| language == starter.language) {
                 Some(starter) => Ok(Task::Start(starter, dir.into())),
-                None => bad(&format!("the starters are cpp, python and rust, not {language:?}")),
+                None => bad(&format!(
+                    "the starters are cpp, python, rust and javascript, not {language:?}"
+                )),
             }
         }
-        (["--start"], _) => bad("--start takes a language (cpp, python or rust) and a folder"),
+        (["--start"], _) => bad("--start takes a language (such as cpp) and a folder"),
         ([] | ["--quick"], []) => bad("give the command that starts your program"),
         ([], _) => {
             Ok(Task::Grade(all_or_one(|stage| !stage.is_optional()), learner(rest, patience)?))

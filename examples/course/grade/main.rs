@@ -18,6 +18,7 @@ pub mod common;
 pub mod digits;
 pub mod flags;
 pub mod judge;
+pub mod platform;
 pub mod reply;
 pub mod report;
 pub mod stages;

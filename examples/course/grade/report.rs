@@ -1,10 +1,9 @@
 //! What the grader says. All text from the learner's program passes through [`clip`].
 
-use std::process::ExitStatus;
-
 use super::checklist::{section, wrap};
 use super::common::terminal::{Colour, Ink, commas, escape};
 use super::judge::{Failure, Fault, Learner, Outcome};
+use super::platform::death;
 use super::reply::{Reply, first_difference};
 use super::stages::{self, Definition, Question, STAGES, Stage, Step, Test, command_of};
 
@@ -185,14 +184,6 @@ fn what_happened(colour: Colour, question: Option<&Question>, fault: &Fault) -> 
 }
 
 const DEBUGGING: &str = "Debugging output belongs on standard error.";
-
-fn death(status: ExitStatus) -> String {
-    match status.code() {
-        Some(code) => format!("exited with code {code}"),
-        // On Unix this reads like `signal: 11 (SIGSEGV)`.
-        None => format!("crashed with {}", status.to_string().replace(':', "")),
-    }
-}
 
 /// "expected" over "yours", with the values in columns and the first difference marked.
 fn compare(colour: Colour, expected: &Reply, yours: &Reply) -> String {

@@ -119,7 +119,7 @@ fn the_optional_stage_runs_only_when_asked_for_and_is_told_of() {
 fn a_starter_never_overwrites() {
     let dir = folder("starter").join("my engine");
     let advice = start::STARTERS[0].write(&dir).unwrap();
-    assert!(advice.contains("cargo run --example grade -- '"), "{advice}");
+    assert!(advice.contains("cargo run --example grade -- "), "{advice}");
     fs::write(dir.join("engine.cpp"), "mine").unwrap();
     assert!(matches!(start::STARTERS[0].write(&dir), Err(Stop::Failed(_))));
     assert_eq!(fs::read_to_string(dir.join("engine.cpp")).unwrap(), "mine");

@@ -54,8 +54,9 @@ fn a_linked_name_is_defined_in_that_file() {
         let words = Vec::from_iter(words);
         let path = text.trim_matches('`');
         let (owner, name) = path.split_once("::").unwrap_or((path, path));
-        let defines =
-            |pair: &[&str]| matches!(pair[0], "fn" | "struct" | "enum" | "trait") && pair[1] == name;
+        let defines = |pair: &[&str]| {
+            matches!(pair[0], "fn" | "struct" | "enum" | "trait") && pair[1] == name
+        };
         assert!(words.contains(&owner) && words.windows(2).any(defines), "{file} lacks {text}");
     }
 }
@@ -90,7 +91,8 @@ fn the_files_to_read_are_whole_short_and_plain() {
         names.map(move |file| format!("src/{folder}/{}", file.unwrap().file_name().display()))
     });
     let blanks = exercises::EXERCISES.iter().map(|exercise| exercise.file.to_string());
-    for file in course.chain(blanks).filter(|file| file.starts_with("src") && file.ends_with(".rs")) {
+    for file in course.chain(blanks).filter(|file| file.starts_with("src") && file.ends_with(".rs"))
+    {
         assert!(files.contains(&&file[..]), "{file} is not on the list");
     }
     let mut total = 0;

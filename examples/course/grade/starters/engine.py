@@ -15,6 +15,7 @@ def run(command: str, words: list[str]) -> None:
 
 
 def main() -> None:
+    sys.stdin.reconfigure(encoding="utf-8")  # For a path with an accent, on Windows too.
     for line in sys.stdin:
         words = line.split()
         if words:

@@ -4,9 +4,24 @@ use super::rules::{built_in, unbroadcast};
 use crate::autograd::{BackFuncs, Tensor};
 use crate::number::Float;
 
-/// From `(grad_out, out, args, position)`, the gradient of that argument, in tensor ops.
-type CustomRule<T> =
-    Box<dyn Fn(&Tensor<T>, &Tensor<T>, &[Tensor<T>], usize) -> Tensor<T> + Send + Sync>;
+/// An op's backward functions again, in tensor ops. A closure will do, but the caller's line is lost
+/// through one, so the ops of `nn` each have a type for it.
+pub trait Rule<T>: Send + Sync + 'static {
+    /// From `g`, the gradient of `out`, that of the argument at `position`.
+    #[track_caller]
+    fn at(&self, position: usize, g: &Tensor<T>, out: &Tensor<T>, args: &[Tensor<T>]) -> Tensor<T>;
+}
+
+impl<T, F> Rule<T> for F
+where
+    F: Fn(&Tensor<T>, &Tensor<T>, &[Tensor<T>], usize) -> Tensor<T> + Send + Sync + 'static,
+{
+    fn at(&self, position: usize, g: &Tensor<T>, y: &Tensor<T>, args: &[Tensor<T>]) -> Tensor<T> {
+        self(g, y, args, position)
+    }
+}
+
+type CustomRule<T> = Box<dyn Rule<T>>;
 
 impl<T: Float, Args> BackFuncs<T, Args> {
     /// Lets [`grad`](crate::grad) pass through a custom op. `rule(grad_out, out, args, position)` computes what
@@ -29,9 +44,13 @@ impl<T: Float, Args> BackFuncs<T, Args> {
     /// [`gradgradcheck`](crate::inspect::gradgradcheck) tests a rule.
     #[must_use]
     pub fn with_rule(
-        mut self,
+        self,
         rule: impl Fn(&Tensor<T>, &Tensor<T>, &[Tensor<T>], usize) -> Tensor<T> + Send + Sync + 'static,
     ) -> Self {
+        self.with_any_rule(rule)
+    }
+
+    pub(crate) fn with_any_rule(mut self, rule: impl Rule<T>) -> Self {
         self.extras.mark = Some(Box::new(Box::new(rule) as CustomRule<T>));
         self
     }
@@ -52,7 +71,7 @@ pub fn rule<T: Float>(out: &Tensor<T>, position: usize, g: &Tensor<T>) -> Tensor
              that it gives `wrap_forward_fn` (`Tensor::unary` and `binary` take no rule)"
         )
     };
-    let grad = custom(g, out, recipe.args(), position);
+    let grad = custom.at(position, g, out, recipe.args());
     assert!(
         grad.shape() == want,
         "grad: the rule of {recipe} gave argument {position} a gradient of shape {:?}, not {want:?}; \

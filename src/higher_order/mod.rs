@@ -9,7 +9,11 @@ mod parts;
 mod product;
 mod rules;
 
-pub(crate) use {lookup::rule, parts::put, rules::unbroadcast};
+pub(crate) use {
+    lookup::{Rule, rule},
+    parts::put,
+    rules::unbroadcast,
+};
 
 use crate::array::Operand;
 use crate::autograd::{IdMap, IdSet, Tensor, extras, is_grad_enabled, topological_sort};

@@ -46,10 +46,7 @@ pub fn attend<T: Float>(args: [&Tensor<T>; 3], batch: &[usize], visible: Visible
         let grads = attention_back(grad_out, out, stretched(args, batch), &saved);
         [0, 1, 2].map(|i| unbroadcast(&grads[i], args[i].shape()))
     });
-    record("attention", args, &[("causal", &causal)], out, back, move |g, _, args, position| {
-        let grad = attention_rule(g, args, &visible, position);
-        higher_order::unbroadcast(grad, args[position].shape())
-    })
+    record("attention", args, &[("causal", &causal)], out, back, visible)
 }
 
 fn stretched<T: Float>(args: [&Array<T>; 3], batch: &[usize]) -> [Array<T>; 3] {
@@ -92,23 +89,21 @@ fn attention_back<T: Float>(
     [grad_s.matmul(&k) * scale, grad_s.t().matmul(&q) * scale, p.t().matmul(grad_out)]
 }
 
-/// The same in tensor ops, for the argument at `position`.
-fn attention_rule<T: Float>(
-    g: &Tensor<T>,
-    args: &[Tensor<T>],
-    visible: &Visible,
-    position: usize,
-) -> Tensor<T> {
-    let (q, k, v, scale) = (&args[0], &args[1], &args[2], scale(args[0].size(-1)));
-    let [hidden, sees_nothing] = visible.hidden(q.size(-2), k.size(-2));
-    // The mask may have batch axes that only the values share.
-    let wide = q.expand([&g.shape()[..g.ndim() - 1], &[q.size(-1)]].concat());
-    let scores = (wide * scale).matmul(k.t()).masked_fill(&hidden, f64::NEG_INFINITY);
-    let p = scores.masked_fill(&sees_nothing, 0.0).softmax(-1).masked_fill(&sees_nothing, 0.0);
-    if position == 2 {
-        return p.t().matmul(g);
+/// The same in tensor ops.
+impl<T: Float> Rule<T> for Visible {
+    fn at(&self, position: usize, g: &Tensor<T>, _: &Tensor<T>, args: &[Tensor<T>]) -> Tensor<T> {
+        let (q, k, v, scale) = (&args[0], &args[1], &args[2], scale(args[0].size(-1)));
+        let [hidden, sees_nothing] = self.hidden(q.size(-2), k.size(-2));
+        // The mask may have batch axes that only the values share.
+        let wide = q.expand([&g.shape()[..g.ndim() - 1], &[q.size(-1)]].concat());
+        let scores = (wide * scale).matmul(k.t()).masked_fill(&hidden, f64::NEG_INFINITY);
+        let p = scores.masked_fill(&sees_nothing, 0.0).softmax(-1).masked_fill(&sees_nothing, 0.0);
+        if position == 2 {
+            return higher_order::unbroadcast(p.t().matmul(g), v.shape());
+        }
+        let grad_p = g.matmul(v.t());
+        let grad_s = &p * (&grad_p - (&grad_p * &p).sum_over(keepdim(-1))) * scale;
+        let grad = if position == 0 { grad_s.matmul(k) } else { grad_s.t().matmul(q) };
+        higher_order::unbroadcast(grad, args[position].shape())
     }
-    let grad_p = g.matmul(v.t());
-    let grad_s = &p * (&grad_p - (&grad_p * &p).sum_over(keepdim(-1))) * scale;
-    if position == 0 { grad_s.matmul(k) } else { grad_s.t().matmul(q) }
 }

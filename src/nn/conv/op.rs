@@ -28,12 +28,7 @@ pub fn convolve<T: Float>(
     back.add(1, move |grad_out, _, args| conv2d_back1(grad_out, args[0], &window));
     back.add(2, |grad_out, _, _| grad_out.sum_over([0, 2, 3]));
     let args = Vec::from_iter([x, weight].into_iter().chain(bias));
-    let kwargs = kwargs(&window);
-    record("conv2d", args, &kwargs, out, back, move |g, _, args, position| match position {
-        0 => convolve_transposed(g, &args[1], window),
-        1 => filter_grad(g, &args[0], window),
-        _ => g.sum_over([0, 2, 3]),
-    })
+    record("conv2d", args, &kwargs(&window), out, back, ConvRule(window))
 }
 
 /// The backward function of a convolution, as an op: `x` stands where `grad_out` did. Both are
@@ -49,26 +44,53 @@ pub fn convolve_transposed<T: Float>(
         move |grad_out, _, _, weight| conv2d_forward(grad_out, weight, None, &window),
         move |grad_out, _, x, _| conv2d_back1(x, grad_out, &window),
     );
-    let kwargs = kwargs(&window);
-    record("conv_transpose2d", [x, weight], &kwargs, out, back, move |g, _, args, position| {
-        match position {
-            0 => convolve(g, &args[1], None, window),
-            _ => filter_grad(&args[0], g, window),
-        }
-    })
+    record("conv_transpose2d", [x, weight], &kwargs(&window), out, back, TransposedRule(window))
 }
 
 /// The gradient of a convolution's weight, from that of its result and from its input, as an op.
+#[track_caller]
 fn filter_grad<T: Float>(g: &Tensor<T>, x: &Tensor<T>, window: Window) -> Tensor<T> {
     let out = conv2d_back1(g.array(), x.array(), &window);
     let back = BackFuncs::binary(
         move |weight, _, _, x| conv2d_forward(x, weight, None, &window),
         move |weight, _, g, _| conv2d_back0(g, weight, &window),
     );
-    record("filter_grad", [g, x], &[], out, back, move |weight, _, args, position| match position {
-        0 => convolve(&args[1], weight, None, window),
-        _ => convolve_transposed(&args[0], weight, window),
-    })
+    record("filter_grad", [g, x], &[], out, back, FilterGradRule(window))
+}
+
+struct ConvRule(Window);
+
+impl<T: Float> Rule<T> for ConvRule {
+    fn at(&self, position: usize, g: &Tensor<T>, _: &Tensor<T>, args: &[Tensor<T>]) -> Tensor<T> {
+        match position {
+            0 => convolve_transposed(g, &args[1], self.0),
+            1 => filter_grad(g, &args[0], self.0),
+            _ => g.sum_over([0, 2, 3]),
+        }
+    }
+}
+
+struct TransposedRule(Window);
+
+impl<T: Float> Rule<T> for TransposedRule {
+    fn at(&self, position: usize, g: &Tensor<T>, _: &Tensor<T>, args: &[Tensor<T>]) -> Tensor<T> {
+        match position {
+            0 => convolve(g, &args[1], None, self.0),
+            _ => filter_grad(&args[0], g, self.0),
+        }
+    }
+}
+
+/// This op gives an array of the weight's shape, so its gradient `w` can serve as a weight.
+struct FilterGradRule(Window);
+
+impl<T: Float> Rule<T> for FilterGradRule {
+    fn at(&self, position: usize, w: &Tensor<T>, _: &Tensor<T>, args: &[Tensor<T>]) -> Tensor<T> {
+        match position {
+            0 => convolve(&args[1], w, None, self.0),
+            _ => convolve_transposed(&args[0], w, self.0),
+        }
+    }
 }
 
 fn kwargs(window: &Window) -> Vec<(&'static str, &dyn std::fmt::Debug)> {

@@ -28,9 +28,7 @@ fn max_pool<T: Float>(x: &Tensor<T>, window: Window) -> Tensor<T> {
     let (out, winners) = maxima(x.array(), &window);
     let saved = winners.clone();
     let back = BackFuncs::unary(move |grad_out, _, x| max_pool2d_back(grad_out, x, &saved));
-    record("max_pool2d", [x], &kwargs(&window), out, back, move |g, _, args, _| {
-        max_pool2d_rule(g, &args[0], &winners)
-    })
+    record("max_pool2d", [x], &kwargs(&window), out, back, MaxPoolRule(winners))
 }
 
 /// Each window's maximum, and the pixel of its plane that won. A NaN beats every number.
@@ -73,10 +71,15 @@ fn max_pool2d_back<T: Float>(
 }
 
 /// The same in tensor ops, with the pixels numbered through all the planes.
-fn max_pool2d_rule<T: Float>(g: &Tensor<T>, x: &Tensor<T>, winners: &Array<usize>) -> Tensor<T> {
-    let (planes, area) = (x.size(0) * x.size(1), x.size(2) * x.size(3));
-    let starts = (Array::from(0..planes) * area).reshape([x.size(0), x.size(1), 1, 1]);
-    put(g, Picks::take(&[planes * area], 0, &(starts + winners)).into(), x.shape())
+struct MaxPoolRule(Array<usize>);
+
+impl<T: Float> Rule<T> for MaxPoolRule {
+    fn at(&self, _: usize, g: &Tensor<T>, _: &Tensor<T>, args: &[Tensor<T>]) -> Tensor<T> {
+        let (x, winners) = (&args[0], &self.0);
+        let (planes, area) = (x.size(0) * x.size(1), x.size(2) * x.size(3));
+        let starts = (Array::from(0..planes) * area).reshape([x.size(0), x.size(1), 1, 1]);
+        put(g, Picks::take(&[planes * area], 0, &(starts + winners)).into(), x.shape())
+    }
 }
 
 /// The mean of each window; otherwise like [`max_pool2d`]. Padding counts as zeros in the mean.
@@ -94,9 +97,7 @@ pub fn avg_pool2d<T: Float>(
 fn avg_pool<T: Float>(x: &Tensor<T>, window: Window) -> Tensor<T> {
     let out = means(x.array(), &window);
     let back = BackFuncs::unary(move |grad_out, _, _| avg_pool2d_back(grad_out, &window));
-    record("avg_pool2d", [x], &kwargs(&window), out, back, move |g, _, args, _| {
-        avg_pool2d_rule(g, &args[0], window)
-    })
+    record("avg_pool2d", [x], &kwargs(&window), out, back, AvgPoolRule(window))
 }
 
 fn means<T: Float>(x: &Array<T>, window: &Window) -> Array<T> {
@@ -118,10 +119,15 @@ fn avg_pool2d_back<T: Float>(grad_out: &Array<T>, window: &Window) -> Array<T> {
 }
 
 /// The same in tensor ops. A window's mean is a convolution, once each channel is an image of its own.
-fn avg_pool2d_rule<T: Float>(g: &Tensor<T>, x: &Tensor<T>, window: Window) -> Tensor<T> {
-    let ones = Array::from_elem([1, 1, window.size[0], window.size[1]], T::ONE);
-    let filter = Tensor::from(ones / window.places() as f64);
-    convolve_transposed(&g.flatten(0, 1).unsqueeze(1), &filter, window).reshape(x.shape())
+struct AvgPoolRule(Window);
+
+impl<T: Float> Rule<T> for AvgPoolRule {
+    fn at(&self, _: usize, g: &Tensor<T>, _: &Tensor<T>, args: &[Tensor<T>]) -> Tensor<T> {
+        let (x, window) = (&args[0], self.0);
+        let ones = Array::from_elem([1, 1, window.size[0], window.size[1]], T::ONE);
+        let filter = Tensor::from(ones / window.places() as f64);
+        convolve_transposed(&g.flatten(0, 1).unsqueeze(1), &filter, window).reshape(x.shape())
+    }
 }
 
 fn kwargs(window: &Window) -> [(&'static str, &dyn std::fmt::Debug); 3] {

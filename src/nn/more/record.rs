@@ -4,7 +4,6 @@ use crate::autograd::{Kwargs, wrap_forward_fn};
 use crate::nn::common::*;
 
 /// [`wrap_forward_fn`], for an op that must also say how [`grad`](crate::grad) passes through it.
-/// `rule(grad_out, out, args, position)` is the backward function again, in tensor ops.
 #[track_caller]
 pub fn record<'a, T: Float, Args: AsRef<[&'a Tensor<T>]>>(
     func: &'static str,
@@ -12,7 +11,7 @@ pub fn record<'a, T: Float, Args: AsRef<[&'a Tensor<T>]>>(
     kwargs: Kwargs,
     out: Array<T>,
     back: BackFuncs<T, Args>,
-    rule: impl Fn(&Tensor<T>, &Tensor<T>, &[Tensor<T>], usize) -> Tensor<T> + Send + Sync + 'static,
+    rule: impl Rule<T>,
 ) -> Tensor<T> {
-    wrap_forward_fn(func, args, kwargs, out, back.with_rule(rule))
+    wrap_forward_fn(func, args, kwargs, out, back.with_any_rule(rule))
 }

@@ -10,9 +10,7 @@ use crate::{fast, higher_order};
 pub fn standardize<T: Float>(x: &Tensor<T>, eps: f64) -> Tensor<T> {
     let out = standardize_forward(x.array(), eps);
     let back = BackFuncs::unary(move |grad_out, out, x| standardize_back(grad_out, out, x, eps));
-    record("standardize", [x], &[("eps", &eps)], out, back, move |g, y, args, _| {
-        standardize_rule(g, y, &args[0], eps)
-    })
+    record("standardize", [x], &[("eps", &eps)], out, back, StandardizeRule(eps))
 }
 
 fn standardize_forward<T: Float>(x: &Array<T>, eps: f64) -> Array<T> {
@@ -32,10 +30,15 @@ fn standardize_back<T: Float>(g: &Array<T>, y: &Array<T>, x: &Array<T>, eps: f64
     (g - mean(g) - y * mean(&(g * y))) / spread(x, eps)
 }
 
-/// The same in tensor ops.
-fn standardize_rule<T: Float>(g: &Tensor<T>, y: &Tensor<T>, x: &Tensor<T>, eps: f64) -> Tensor<T> {
-    let spread = ((x - x.mean_over(keepdim(-1))).var_over(keepdim(-1), 0) + eps).sqrt();
-    (g - g.mean_over(keepdim(-1)) - y * (g * y).mean_over(keepdim(-1))) / spread
+/// The same in tensor ops, for this eps.
+struct StandardizeRule(f64);
+
+impl<T: Float> Rule<T> for StandardizeRule {
+    fn at(&self, _: usize, g: &Tensor<T>, y: &Tensor<T>, args: &[Tensor<T>]) -> Tensor<T> {
+        let (x, eps) = (&args[0], self.0);
+        let spread = ((x - x.mean_over(keepdim(-1))).var_over(keepdim(-1), 0) + eps).sqrt();
+        (g - g.mean_over(keepdim(-1)) - y * (g * y).mean_over(keepdim(-1))) / spread
+    }
 }
 
 fn mean<T: Float>(x: &Array<T>) -> Array<T> {
@@ -59,14 +62,7 @@ fn spread<T: Float>(x: &Array<T>, eps: f64) -> Array<T> {
 pub fn layer_norm_rows<T: Float>(args: [&Tensor<T>; 3], eps: f64) -> Tensor<T> {
     let out = layer_norm_forward(args.map(Tensor::array), eps);
     let back = jointly(args, move |g, _, [x, weight, _]| layer_norm_back([g, x, weight], eps));
-    record("layer_norm", args, &[("eps", &eps)], out, back, move |g, _, args, position| {
-        let (x, weight) = (&args[0], &args[1]);
-        match position {
-            0 => standardize_rule(&(g * weight), &standardize(x, eps), x, eps),
-            1 => higher_order::unbroadcast(g * standardize(x, eps), weight.shape()),
-            _ => higher_order::unbroadcast(g.clone(), weight.shape()),
-        }
-    })
+    record("layer_norm", args, &[("eps", &eps)], out, back, LayerNormRule(eps))
 }
 
 fn layer_norm_forward<T: Float>([x, weight, bias]: [&Array<T>; 3], eps: f64) -> Array<T> {
@@ -84,4 +80,18 @@ fn layer_norm_back<T: Float>([g, x, weight]: [&Array<T>; 3], eps: f64) -> [Array
     let y = standardize_forward(x, eps);
     let grad_x = standardize_back(&(g * weight), &y, x, eps);
     [grad_x, unbroadcast(&(g * y), weight.shape()), unbroadcast(g, weight.shape())]
+}
+
+/// The same in tensor ops, for this eps.
+struct LayerNormRule(f64);
+
+impl<T: Float> Rule<T> for LayerNormRule {
+    fn at(&self, position: usize, g: &Tensor<T>, _: &Tensor<T>, args: &[Tensor<T>]) -> Tensor<T> {
+        let (x, weight, eps) = (&args[0], &args[1], self.0);
+        match position {
+            0 => StandardizeRule(eps).at(0, &(g * weight), &standardize(x, eps), args),
+            1 => higher_order::unbroadcast(g * standardize(x, eps), weight.shape()),
+            _ => higher_order::unbroadcast(g.clone(), weight.shape()),
+        }
+    }
 }

@@ -38,11 +38,17 @@ fn fused_lstm<T: Float>(args: [&Tensor<T>; 4], [out, cells, gates]: [Array<T>; 3
         let grad_weight = grad_x.flatten(0, 1).t().matmul(&before.flatten(0, 1));
         [grad_x, grad_h, grad_c, grad_weight]
     });
-    // For `grad`, go through the plain steps. One argument may have been made from another, or be
-    // given twice; a node of its own makes sure that only its direct share is counted.
-    record("lstm", args, &[], out, back, move |grad_out, _, args, position| {
+    record("lstm", args, &[], out, back, LstmRule)
+}
+
+/// For `grad`, go through the plain steps. One argument may have been made from another, or be
+/// given twice; a node of its own makes sure that only its direct share is counted.
+struct LstmRule;
+
+impl<T: Float> Rule<T> for LstmRule {
+    fn at(&self, position: usize, g: &Tensor<T>, _: &Tensor<T>, args: &[Tensor<T>]) -> Tensor<T> {
         let own = args[position].reshape(args[position].shape()).requires_grad();
         let out = lstm_steps(std::array::from_fn(|i| if i == position { &own } else { &args[i] }));
-        grads_with(&out, [&own], grad_out).remove(0)
-    })
+        grads_with(&out, [&own], g).remove(0)
+    }
 }

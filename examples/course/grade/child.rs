@@ -20,6 +20,10 @@ const MOST_LIVE_ERRORS: usize = 1 << 20;
 /// How much of the end of standard error is kept.
 const KEPT_ERRORS: usize = 8 << 10;
 const TICK: Duration = Duration::from_millis(2);
+/// The system suspends a program that reads the terminal while another, the grader, has it.
+const SUSPENDED: &str = "
+(From the grader: your program was suspended, as happens when it uses the
+terminal. To use a debugger, run it by itself, and paste in the test.)";
 
 /// What the program did next.
 pub enum Event {
@@ -37,6 +41,7 @@ pub enum Event {
 pub struct Child {
     process: process::Child,
     warden: Option<process::Child>,
+    was_suspended: bool,
     input: Option<Sender<String>>,
     output: Receiver<Event>,
     errors: Arc<Mutex<Vec<u8>>>,
@@ -49,8 +54,16 @@ impl Child {
         let mut command = Command::new(&words[0]);
         command.args(&words[1..]);
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-        let warden = warden(&mut command)?;
-        let mut process = command.spawn()?;
+        let mut warden = warden(&mut command)?;
+        let spawned = command.spawn();
+        match (&spawned, &mut warden) {
+            (Ok(process), Some(process::Child { stdin: Some(input), .. })) => {
+                _ = writeln!(input, "{}", process.id());
+            }
+            (Err(_), Some(warden)) => _ = warden.wait(),
+            _ => {}
+        }
+        let mut process = spawned?;
         let mut stdin = process.stdin.take().expect("it is piped");
         let stdout = process.stdout.take().expect("it is piped");
         let stderr = process.stderr.take().expect("it is piped");
@@ -62,7 +75,8 @@ impl Child {
         let (floods, kept) = (events.clone(), errors.clone());
         thread::spawn(move || read_lines(stdout, &events));
         let error_reader = thread::spawn(move || read_errors(stderr, is_live, &kept, &floods));
-        Ok(Self { process, warden, input: Some(input), output, errors, error_reader })
+        let input = Some(input);
+        Ok(Self { process, warden, was_suspended: false, input, output, errors, error_reader })
     }
 
     /// Queues `text` for the program's input. If it has died, [`next`](Self::next) will say so.
@@ -104,12 +118,19 @@ impl Child {
         while !self.error_reader.is_finished() && Instant::now() < deadline {
             _ = self.output.recv_timeout(TICK);
         }
-        String::from_utf8_lossy(&self.errors.lock().unwrap()).into_owned()
+        let errors = String::from_utf8_lossy(&self.errors.lock().unwrap()).into_owned();
+        if self.was_suspended { errors + SUSPENDED } else { errors }
     }
 
     fn stop(&mut self) {
         if let Some(mut warden) = self.warden.take() {
-            _ = warden.wait(); // Waiting closes its input.
+            // Waiting closes its input.
+            self.was_suspended = warden.wait().is_ok_and(|status| status.code() == Some(3));
+        }
+        if cfg!(windows) && matches!(self.process.try_wait(), Ok(None)) {
+            // With /T, it stops the program's children too.
+            let id = self.process.id().to_string();
+            _ = Command::new("taskkill").args(["/F", "/T", "/PID", &id]).output();
         }
         _ = self.process.kill();
         _ = self.process.wait();
@@ -122,15 +143,15 @@ impl Drop for Child {
     }
 }
 
-/// Puts `command` into a new process group, led by a shell that kills the group when its own input
-/// ends. That stops the program's children too, even if it is the grader that gets killed.
+/// Starts `warden.sh`, and marks `command` for it. Each gets a process group of its own, so that
+/// neither Ctrl-C nor a signal to the program's group can reach the warden.
 #[cfg(unix)]
 fn warden(command: &mut Command) -> io::Result<Option<process::Child>> {
     use std::os::unix::process::CommandExt;
     let mut shell = Command::new("/bin/sh");
-    shell.args(["-c", "read line; kill -s KILL 0"]).process_group(0);
+    shell.args(["-c", include_str!("warden.sh")]).process_group(0);
     let shell = shell.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn()?;
-    command.process_group(shell.id() as i32);
+    command.env(format!("NDGRAD_WARDEN_{}", shell.id()), "1").process_group(0);
     Ok(Some(shell))
 }
 

@@ -1,13 +1,18 @@
 //! The command line.
 
+use std::env::consts::OS;
 use std::ffi::OsString;
 use std::path::PathBuf;
+use std::sync::LazyLock;
 
 use super::common::Stop;
 use super::common::args::Args;
-use super::folder::HOW_TO_DOWNLOAD;
+use super::folder::{download_command, how_to_download};
 
-const HELP: &str = "\
+static HELP: LazyLock<String> =
+    LazyLock::new(|| USAGE.replace("{download}", &download_command(OS)));
+
+const USAGE: &str = "\
 Continues a text with a pretrained GPT-2.
 
 Usage: cargo run --release --example gpt2 -- --model DIR [FLAGS]
@@ -23,9 +28,7 @@ Usage: cargo run --release --example gpt2 -- --model DIR [FLAGS]
 
 To download distilgpt2 (350 MB) into a folder of that name:
 
-  from=https://huggingface.co/distilbert/distilgpt2/resolve/main
-  curl -fL --create-dirs -o distilgpt2/merges.txt $from/merges.txt
-  curl -fL -o distilgpt2/model.safetensors $from/model.safetensors
+  {download}
 
 GPT-2 itself (550 MB) is openai-community/gpt2.";
 
@@ -50,8 +53,8 @@ impl Flags {
     /// Reads the words after the program's name.
     pub fn parse(words: impl IntoIterator<Item = OsString>) -> Result<Self, Stop> {
         let names = ["--model", "--prompt", "--length", "--temperature", "--top-k", "--seed"];
-        let args = Args::parse(words, &names, HELP)?;
-        let no_model = || Stop::BadFlag(format!("--model is needed; {HOW_TO_DOWNLOAD}"));
+        let args = Args::parse(words, &names, &HELP)?;
+        let no_model = || Stop::BadFlag(format!("--model is needed; {}", how_to_download()));
         let from_zero = |text: &str| text.parse().ok().filter(|&x: &f32| x >= 0.0 && x.is_finite());
         let temperature = args.value("--temperature", "a finite number from 0 up", from_zero)?;
         Ok(Self {

@@ -1,5 +1,6 @@
 //! Reading a model from the folder that it was downloaded to.
 
+use std::env::consts::OS;
 use std::fs;
 use std::path::Path;
 
@@ -10,11 +11,24 @@ use super::common::Stop;
 use super::model::{Gpt2, HEAD_WIDTH, Sizes};
 use super::tokenizer::Tokenizer;
 
+/// A command that downloads distilgpt2, for every shell of the system `os`.
+pub fn download_command(os: &str) -> String {
+    // In PowerShell 5, plain `curl` is another program, with other flags.
+    let curl = if os == "windows" { "curl.exe" } else { "curl" };
+    let from = "https://huggingface.co/distilbert/distilgpt2/resolve/main";
+    format!(
+        r#"{curl} -fL --create-dirs -o "distilgpt2/#1" "{from}/{{merges.txt,model.safetensors}}""#
+    )
+}
+
 /// The advice that follows any trouble with the folder.
-pub const HOW_TO_DOWNLOAD: &str = "--model takes a folder with a GPT-2's model.safetensors and \
-    merges.txt. For `--model distilgpt2`, download them with: curl -fL --create-dirs \
-    -o \"distilgpt2/#1\" \
-    \"https://huggingface.co/distilbert/distilgpt2/resolve/main/{merges.txt,model.safetensors}\"";
+pub fn how_to_download() -> String {
+    format!(
+        "--model takes a folder with a GPT-2's model.safetensors and merges.txt. \
+         For `--model distilgpt2`, download them with: {}",
+        download_command(OS)
+    )
+}
 
 /// Some files have this before every name, and some do not.
 const PREFIX: &str = "transformer.";
@@ -22,7 +36,7 @@ const PREFIX: &str = "transformer.";
 /// The tokenizer and the model in `folder`.
 pub fn load(folder: &Path) -> Result<(Tokenizer, Gpt2), Stop> {
     read(&folder.join("merges.txt"), &folder.join("model.safetensors")).map_err(|stop| match stop {
-        Stop::Failed(cause) => Stop::Failed(format!("{cause}. {HOW_TO_DOWNLOAD}")),
+        Stop::Failed(cause) => Stop::Failed(format!("{cause}. {}", how_to_download())),
         other => other,
     })
 }

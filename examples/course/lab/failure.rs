@@ -86,8 +86,7 @@ impl Failure {
         if let Some(failure) = Self::wrong_gradient_shape(stage, message) {
             return failure;
         }
-        // The tests include the examples by a path that leads through their own folder.
-        let place = place.strip_prefix("tests/../").unwrap_or(place);
+        let place = &in_crate(place);
         if !place.starts_with("tests") {
             let failure = Self::plain(&format!("A panic: {message}"), "");
             return Self {
@@ -120,6 +119,13 @@ impl Failure {
     }
 }
 
+/// A place as rustc writes it on any system, made to read like an exercise's file.
+fn in_crate(place: &str) -> String {
+    let place = place.replace('\\', "/");
+    // The tests include the examples by a path that leads through their own folder.
+    place.strip_prefix("tests/../").unwrap_or(&place).into()
+}
+
 /// The last lines before a panic, without the test harness's own.
 fn printed(before: &str) -> String {
     let mut lines = Vec::from_iter(before.lines());
@@ -146,8 +152,9 @@ pub fn lines_of(dir: &Path, exercise: &Exercise) -> Option<RangeInclusive<usize>
 
 /// The exercise that holds a `place` such as `src/ops/math.rs:12:5`.
 pub fn exercise_at(dir: &Path, place: &str) -> Option<&'static Exercise> {
-    let mut parts = place.split(':');
-    let (file, line) = (parts.next()?.replace('\\', "/"), parts.next()?.parse().ok()?);
+    // From the right, since a path on Windows may begin with `C:`.
+    let mut parts = place.rsplitn(3, ':').skip(1);
+    let (line, file) = (parts.next()?.parse().ok()?, in_crate(parts.next()?));
     EXERCISES.iter().find(|exercise| {
         file.ends_with(exercise.file)
             && lines_of(dir, exercise).is_some_and(|lines| lines.contains(&line))

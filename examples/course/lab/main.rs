@@ -30,18 +30,19 @@ use common::args::Args;
 use common::terminal::{escape, say};
 use driver::Mode;
 use exercises::EXERCISES;
-use stages::{ARRAY, STEPS, Solved, Stage};
+use stages::{STEPS, Solved, Stage, array_stages_through};
 
 const HELP: &str = "\
 Writes a copy of ndgrad in which the functions of the twelve steps are blank.
 
-Usage: cargo run --example lab -- DIR [--solved K] [--array] [--array-solved K]
+Usage: cargo run --example lab -- DIR [--solved K] [--array] [--array-solved S]
 
   DIR               a folder that is empty or does not exist yet
   --solved K        leave steps 1 to K filled in (0 to 12; the default is 0)
   --array           blank the array's seven stages too, which come before step 1.
                     The copy then runs on your loops, and not on the tuned ones
-  --array-solved K  --array, with its stages 1 to K filled in (0 to 7)
+  --array-solved S  --array, filled in up to and with the stage S: strides, views,
+                    odometer, zip, reduce, naive-matmul or blocked-matmul
 
 Then, in the copy:
 
@@ -50,8 +51,8 @@ Then, in the copy:
   cargo lab --hint    give a nudge; asked again, give the recipe
   --patience SECONDS  how long a test may take (10; twelve times that in step 12)
 
-`cargo test --test steps step01` grades step 1 alone, and `array01` the array's
-first stage. NOTES.md has a chapter on each.";
+`cargo test --test steps step01` grades step 1 alone, and `array01` the stage
+strides. NOTES.md has a chapter on each.";
 
 /// What the command line asks for.
 #[derive(Debug, PartialEq)]
@@ -81,7 +82,8 @@ pub fn parse(words: impl IntoIterator<Item = OsString>) -> Result<Task, Stop> {
     }
     let args = Args::parse(flags, &WITH_VALUE, HELP)?;
     let steps = args.whole("--solved", 0..=STEPS.len())?;
-    let array = args.whole("--array-solved", 0..=ARRAY.len())?.or(array);
+    let wanted = "a stage's name, or a whole number from 0 to 7";
+    let array = args.value("--array-solved", wanted, array_stages_through)?.or(array);
     let patience = args.whole("--patience", 1..=3600)?;
     let bad = |problem: &str| Err(Stop::BadFlag(problem.into()));
     match (&modes[..], &dirs[..]) {

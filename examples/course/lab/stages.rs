@@ -9,9 +9,15 @@ pub const ARRAY: [(&str, &str); 7] = [
     ("odometer", "Storage and strides"),
     ("zip", "Broadcasting"),
     ("reduce", "Reductions and indexing"),
-    ("naive matmul", "The matrix product"),
-    ("blocked matmul", "Why the fast matmul is fast"),
+    ("naive-matmul", "The matrix product"),
+    ("blocked-matmul", "Why the fast matmul is fast"),
 ];
+
+/// How many of the array's stages there are, up to the one that `word` names. A count will do too.
+pub fn array_stages_through(word: &str) -> Option<usize> {
+    let named = ARRAY.iter().position(|(name, _)| *name == word).map(|position| position + 1);
+    named.or(word.parse().ok().filter(|&count| count <= ARRAY.len()))
+}
 
 /// The name of each step.
 pub const STEPS: [&str; 12] = [
@@ -44,11 +50,11 @@ impl Stage {
         array.chain((1..=STEPS.len()).map(Self::Step)).collect()
     }
 
-    /// Its number and its name, for the checklist.
-    pub fn label(self) -> (usize, &'static str) {
+    /// For the checklist: its number, which only a step has, and its name.
+    pub fn label(self) -> (String, &'static str) {
         match self {
-            Self::Array(number) => (number, ARRAY[number - 1].0),
-            Self::Step(number) => (number, STEPS[number - 1]),
+            Self::Array(number) => (String::new(), ARRAY[number - 1].0),
+            Self::Step(number) => (number.to_string(), STEPS[number - 1]),
         }
     }
 
@@ -72,7 +78,7 @@ impl Stage {
 impl fmt::Display for Stage {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Array(number) => write!(f, "array {number}"),
+            Self::Array(number) => write!(f, "stage {}", ARRAY[number - 1].0),
             Self::Step(number) => write!(f, "step {number}"),
         }
     }

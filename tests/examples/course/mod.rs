@@ -4,3 +4,4 @@ mod figures;
 mod grade;
 mod lab;
 mod notes;
+mod platforms;

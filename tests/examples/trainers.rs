@@ -51,14 +51,14 @@ fn a_save_never_replaces_what_is_trained_on() {
     ];
     for (command, input) in runs {
         let before = fs::read(folder.join(input)).unwrap();
-        let mut spellings = vec![input.to_owned(), format!("../save_over_input/./{input}")];
+        let spellings = vec![input.to_owned(), format!("../save_over_input/./{input}")];
         #[cfg(unix)]
-        {
+        let spellings = {
             let [soft, hard] = [".soft", ".hard"].map(|kind| format!("{kind}-{input}"));
             std::os::unix::fs::symlink(input, folder.join(&soft)).unwrap();
             fs::hard_link(folder.join(input), folder.join(&hard)).unwrap();
-            spellings.extend([soft, hard]);
-        }
+            [spellings, vec![soft, hard]].concat()
+        };
         for save in spellings {
             assert_eq!(
                 refused(&folder, &format!("{command} --save {save}"), 2, "would overwrite"),

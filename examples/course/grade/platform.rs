@@ -18,6 +18,7 @@ pub enum Platform {
 /// A program that reads typed commands.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[allow(missing_docs)]
+#[allow(clippy::enum_variant_names, reason = "PowerShell is its name")]
 pub enum Shell {
     Sh,
     Cmd,

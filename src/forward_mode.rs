@@ -24,9 +24,8 @@
 //! assert_eq!(h.to_vec(), [2.0, 4.0, 4.0, 8.0]);
 //! ```
 
-use crate::array::Array;
 use crate::autograd::{Tensor, no_grad, with_grad};
-use crate::number::{Dual, Float};
+use crate::{Array, Dual, Float};
 
 /// `f(x)`, and the Jacobian-vector product: how fast `f` changes as `x` moves along `direction`.
 ///

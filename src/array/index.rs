@@ -45,6 +45,7 @@ impl Picks {
     /// For each element of the result in turn, its row-major position in the source.
     pub fn positions(&self) -> impl Iterator<Item = usize> {
         let (rows, [outer, len, inner]) = (self.rows.values(), self.sizes);
+        // With `outer` 1, as in all of the course, this is the book's r·inner + i.
         let starts_in = move |o| rows.iter().map(move |row| (o * len + row) * inner);
         (0..outer).flat_map(starts_in).flat_map(move |start| start..start + inner)
     }

@@ -5,6 +5,7 @@ use std::ops::Range;
 use super::{Array, Dims, Int, Ints, resolve_axis, resolve_element};
 use crate::number::Element;
 
+/// Read `Dims` as `Vec<usize>`. The book's *dense* is PyTorch's *contiguous*, and we use both.
 #[derive(Clone)]
 pub struct Layout {
     pub shape: Dims,
@@ -95,7 +96,8 @@ impl<T> Array<T> {
         self.layout.dense_range().map(|range| &self.buffer[range])
     }
 
-    /// The elements of an array that is known to be contiguous.
+    /// The elements of an array that is known to be contiguous. The book's values(x), which reads
+    /// any layout, is `iter` or `to_vec`.
     pub(crate) fn values(&self) -> &[T] {
         self.as_slice().expect("the array is contiguous")
     }

@@ -2,8 +2,9 @@
 //!
 //! Neither needs to know of strides or of broadcasting. `expand` gives both sides one shape, and
 //! `iter` then visits them in step. Every elementwise op is one of these: `exp` is a map, `+` a zip.
+//! Those are a line each, in `more/`. An `Operand` of theirs is an array or a plain number.
 
-use super::{Array, Layout, broadcast_shapes, broadcasts_to, room_for};
+use super::{Array, broadcast_shapes, broadcasts_to, room_for};
 use crate::fast;
 use crate::number::Element;
 
@@ -106,16 +107,18 @@ impl<T: Element> Array<T> {
     }
 
     /// [`zip_`](Self::zip_) on only the part of this array that `view_of` selects, such as a row.
-    /// `other` has the shape of that part. The backward functions of slices use this.
+    /// `other` has the shape of that part. Come back to it in step 9, for a slice's gradient.
     pub(crate) fn zip_part_(
         &mut self,
         view_of: impl FnOnce(&Self) -> Self,
         other: &Self,
         f: impl Fn(T, T) -> T,
     ) {
-        // Writing makes the array dense, so ask where the part would be in a dense one. Only the
-        // layouts of these two views are read, never their elements.
-        let part = view_of(&self.view(Layout::dense(self.shape()))).layout;
+        // Once the array is dense and ours alone, the view's layout says where to write. Its
+        // positions count from the start of the buffer, and `values` from our first element.
+        self.as_mut_slice();
+        let mut part = view_of(self).layout;
+        part.offset -= self.layout.offset;
         let values = self.as_mut_slice();
         if let Some(done) = fast::zip_part(values, &part, other, &f) {
             return done;

@@ -1,7 +1,8 @@
 //! The matrix product, two ways: naive and cache-blocked.
 //!
 //! Each multiplies one pair of dense matrices, `[m, k]` by `[k, n]`. The rest of the file brings
-//! vectors and batches down to that case.
+//! vectors and batches down to that case. `naive` is the definition. `blocked` has the book's order
+//! of loops, with j innermost, and cuts `b` into blocks besides, which can wait until after MNIST.
 
 use super::{Array, Dims, common_shape, room_for};
 use crate::fast;
@@ -103,7 +104,7 @@ impl<T: Float> Array<T> {
     fn matmul_with(&self, other: &Self, multiply: Multiply<T>) -> Self {
         let (a, b, shape) = self.lined_up_with(other);
         let mut values = Vec::new();
-        // With nothing to compute, a batch may be too long even to count through.
+        // An empty result, such as one of shape [10¹⁵, 0, 3], is not worth a loop over its batch.
         if !shape.contains(&0) {
             multiply_each(&a, &b, multiply, &mut values);
         }

@@ -24,7 +24,7 @@ mod shape;
 
 mod map;
 
-// Reductions.
+// Reductions. Softmax can wait until step 11.
 mod reduce;
 mod softmax;
 

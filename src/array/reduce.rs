@@ -113,7 +113,7 @@ impl<T: Element + Add<Output = T>> Array<T> {
         let axes = axes.resolve("sum", self.shape());
         match T::WIDENING {
             None => self.reduce(&axes, T::default(), T::add),
-            // Only integers have this: the same sum, with a check that each total fits their type.
+            // Only for integers, which the course never sums: the same, with a check for overflow.
             Some(widening) => self.sum_of_integers(&axes, widening),
         }
     }

@@ -24,9 +24,6 @@ impl<T: Float> Array<T> {
     #[track_caller]
     pub fn log_softmax(&self, axis: impl Int) -> Self {
         let axis = resolve_axis("log_softmax", axis, self.shape());
-        if let Some(out) = fast::log_softmax(self, axis) {
-            return out;
-        }
         let shifted = self.less_its_maximum(axis);
         &shifted - shifted.exp().sum_over(keepdim(axis)).log()
     }

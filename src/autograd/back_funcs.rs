@@ -1,10 +1,11 @@
 //! Step 4: an op's backward functions, one for each argument position.
 //!
-//! In ARENA this is one global table, `BACK_FUNCS[op, position]`. Rust has no generic statics
-//! and no dependable identity for functions, so each op brings its own row of that table.
+//! Each op brings its own row of the table that ARENA calls `BACK_FUNCS`. `Send + Sync` only lets a
+//! graph move between threads.
 
 use super::{Tensor, extras};
 use crate::array::Array;
+use crate::number::Float;
 
 /// A backward function: from `(grad_out, out, args)`, the gradient of one argument.
 pub type BackFn<T> = dyn Fn(&Array<T>, &Array<T>, &[&Array<T>]) -> Array<T> + Send + Sync;
@@ -66,6 +67,24 @@ impl<T> BackFuncs<T, [&Tensor<T>; 1]> {
     ) -> Self {
         let mut table = Self::new();
         table.add(0, move |grad_out, out, args| back(grad_out, out, args[0]));
+        table
+    }
+
+    /// For step 9's ops that take only a part of their argument. Its gradient starts as zeros, and
+    /// `add_to_part(grad, grad_out)` adds `grad_out` where that part was taken from.
+    pub(crate) fn for_part(
+        add_to_part: impl Fn(&mut Array<T>, &Array<T>) + Clone + Send + Sync + 'static,
+    ) -> Self
+    where
+        T: Float,
+    {
+        let add = add_to_part.clone();
+        let mut table = Self::unary(move |grad_out, _, x| {
+            let mut grad = x.zeros_like();
+            add(&mut grad, grad_out);
+            grad
+        });
+        table.extras.add_into_part(add_to_part);
         table
     }
 }

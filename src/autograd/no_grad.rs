@@ -6,7 +6,7 @@ use super::extras;
 
 thread_local! {
     /// How many guards are alive on this thread. With a count and not a flag, they may end in any order.
-    /// A tool that needs a graph sets them aside for a while, so it can be below 0.
+    /// Only `inspect` and forward mode can take it below 0, so a port tests for 0.
     pub(super) static GUARDS: Cell<isize> = const { Cell::new(0) };
 }
 

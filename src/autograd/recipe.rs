@@ -50,7 +50,7 @@ impl<T: Float> Recipe<T> {
     ) -> Self {
         Self {
             args: args.iter().map(|&arg| arg.clone()).collect(),
-            back_funcs: back_funcs.for_any_args(),
+            back_funcs: back_funcs.for_any_args(), // This changes only the type.
             extras: extras::OfRecipe::new(func, kwargs),
         }
     }
@@ -65,6 +65,7 @@ impl<T: Float> Recipe<T> {
         let Some(back) = self.back_funcs.get(position) else {
             panic!("backward: {self} has no backward function for argument {position}")
         };
+        // `args` is a list of the array of each of `self.args`.
         let grad = self.with_arrays_of_args(|args| back(grad_out, out, args));
         let (got, want) = (grad.shape(), self.args[position].shape());
         assert!(
@@ -80,7 +81,7 @@ impl<T: Float> Recipe<T> {
 /// nested call for each op, until a long chain overflows the stack. This does it in a loop.
 impl<T> Drop for Recipe<T> {
     fn drop(&mut self) {
-        // A backward function may hold a clone of an argument, and must not be its last owner.
+        // The backward function of a user's op may hold a clone of an argument, and must not be its last owner.
         self.back_funcs = BackFuncs::new();
         let mut doomed = std::mem::take(&mut self.args);
         while let Some(tensor) = doomed.pop() {

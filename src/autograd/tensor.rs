@@ -35,14 +35,14 @@ pub struct Tensor<T = f32> {
 pub(super) struct Node<T> {
     /// `None` for a leaf.
     recipe: Option<Recipe<T>>,
+    /// Rust asks for a lock on what is both shared and changed. A port needs none.
     pub grad: Lock<Option<Array<T>>>,
     pub extras: extras::OfNode,
 }
 
 impl<T> Node<T> {
     fn new(recipe: Option<Recipe<T>>) -> Arc<Self> {
-        let extras = extras::OfNode::new(recipe.is_none());
-        Arc::new(Self { recipe, grad: Lock::new(None), extras })
+        Arc::new(Self { recipe, grad: Lock::new(None), extras: extras::OfNode::default() })
     }
 }
 
@@ -85,6 +85,15 @@ impl<T> Tensor<T> {
     /// as a key. Constants are not part of any graph, and all have the number 0.
     pub fn id(&self) -> usize {
         self.node.as_ref().map_or(0, |node| Arc::as_ptr(node).addr())
+    }
+
+    /// Whether backward passes leave their gradient here: they do on a leaf, and nowhere else.
+    pub(crate) fn keeps_grad(&self) -> bool {
+        let is_leaf = self.needs_grad() && self.recipe().is_none();
+        if extras::is_exception(self) {
+            return !is_leaf;
+        }
+        is_leaf
     }
 
     /// Drops this tensor, but hands over its recipe if no clone is left to use it.

@@ -2,10 +2,9 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use crate::array::Array;
 use crate::io::error::quoted;
 use crate::nn::{Entry, Parameter};
-use crate::number::Float;
+use crate::{Array, Float};
 
 /// The shape of each saved tensor, under the name that the model should have for it.
 pub(super) type Shapes<'a> = BTreeMap<&'a str, Vec<usize>>;

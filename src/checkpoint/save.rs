@@ -6,12 +6,11 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use super::{FORMAT, FORMAT_KEY, FRAMEWORK_AUTHOR_KEY, FRAMEWORK_KEY, LAYER_GENERATOR, RESERVED};
 use super::{generator_key, optimizer_prefix};
-use crate::array::Array;
 use crate::io::error::quoted;
 use crate::io::{Error, Result, Storable, safetensors};
 use crate::nn::{Entry, Module, Parameters};
-use crate::number::{Float, Rng};
 use crate::optim::Optimizer;
+use crate::{Array, Float, Rng};
 
 /// Saves a model's parameters and buffers, [atomically](crate::io#saving). Before a long run, try
 /// the path with [`check_writable`](crate::io::check_writable).

@@ -23,10 +23,9 @@ use std::collections::BTreeMap;
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::fit::{self, NewValues, Shapes};
-use crate::array::Array;
 use crate::io::error::quoted;
 use crate::nn::{Entry, Module, Parameters};
-use crate::number::Float;
+use crate::{Array, Float};
 
 /// The parameters, buffers and counters of a model at one moment, by name. Unlike PyTorch's, it
 /// does not change as training goes on. Values are copied only when the model first writes to them.

@@ -1,7 +1,6 @@
 //! Step 11: cutting a data set into batches.
 
-use crate::array::Array;
-use crate::number::{Element, Rng};
+use crate::{Array, Element, Rng};
 
 /// Serves inputs and their targets in batches. The first axis of both counts the examples.
 ///
@@ -67,7 +66,7 @@ impl<X: Element, Y: Element> DataLoader<X, Y> {
         rng: &mut Rng,
     ) -> impl Iterator<Item = (Array<X>, Array<Y>)> + use<'_, X, Y> {
         let mut order: Vec<usize> = (0..self.inputs.size(0)).collect();
-        rng.shuffle(&mut order);
+        rng.shuffle(&mut order); // Fisher and Yates: from the end, swap each with one at or before it.
         self.batches(order)
     }
 

@@ -1,7 +1,6 @@
 //! Holding rows back from training, to measure a model on examples that it has not seen.
 
-use crate::array::Array;
-use crate::number::Rng;
+use crate::{Array, Rng};
 
 /// Deals the row numbers `0..rows` at random into training rows and validation rows.
 ///

@@ -40,8 +40,7 @@ pub use moving::{concat, copy, filled, pick, zip_part};
 pub use optim::{adam_step, sgd_step};
 pub use pooling::{avg_pool2d, avg_pool2d_back, max_pool2d, max_pool2d_back};
 pub use reduce::reduce;
-pub use rows::{cross_entropy, cross_entropy_back, layer_norm, layer_norm_back};
-pub use rows::{log_softmax, softmax, softmax_back, standardize, standardize_back};
+pub use rows::{cross_entropy, cross_entropy_back, layer_norm, layer_norm_back, softmax};
 
 /// Stand-ins for `Vec`, `HashMap` and `HashSet`, which spare the allocator and the hasher.
 pub use crate::kernel::{AddressMap, AddressSet, Buffer, SmallVec};

@@ -4,7 +4,6 @@
 use std::cell::Cell;
 use std::fmt::Debug;
 
-use crate::nn::standardize;
 use crate::nn::{ConvOptions, conv_transpose2d, conv2d_with, layer_norm, linear, max_pool2d};
 use crate::nn::{avg_pool2d, batch_norm};
 use crate::prelude::*;
@@ -188,6 +187,12 @@ fn picking_slicing_and_joining() {
     });
 }
 
+/// Each row as one group, of one channel.
+fn standardized(x: &Tensor, eps: f64) -> Tensor {
+    let rows = x.reshape((x.array().len() / x.size(-1).max(1), 1, x.size(-1)));
+    crate::nn::group_norm(&rows, 1, &Tensor::ones(1), &Tensor::zeros(1), eps).reshape(x.shape())
+}
+
 #[test]
 fn softmax_and_standardize() {
     for_shapes(1, |shape, rng| {
@@ -198,7 +203,7 @@ fn softmax_and_standardize() {
         assert_twins((shape, axis), 1e-5, &|| {
             let ops: [Op; 3] =
                 [&|x| x[0].softmax(axis) * &x[0], &|x| x[0].log_softmax(axis) * &x[0], &|x| {
-                    standardize(&x[0], 1e-3) * &x[0]
+                    standardized(&x[0], 1e-3) * &x[0]
                 }];
             ops.iter().flat_map(|op| and_grads(&[&x], *op)).collect()
         });
@@ -231,7 +236,7 @@ fn a_constant_row_is_standardized_to_zero() {
         for (width, value) in [(100, 12345.678), (7, 0.1), (3001, -9.87e8)] {
             let x = Tensor::from(Array::full([2, width], value));
             let normed = layer_norm(&x, &Tensor::ones(width), &Tensor::zeros(width), 1e-5);
-            assert!(normed.array().iter().chain(standardize(&x, 1e-5).to_vec()).all(|y| y == 0.0));
+            assert!(normed.array().iter().chain(standardized(&x, 1e-5).to_vec()).all(|y| y == 0.0));
         }
     }
 }

@@ -2,8 +2,7 @@
 
 use super::rules::unpermute;
 use crate::array::Reduction;
-use crate::autograd::Tensor;
-use crate::number::Float;
+use crate::{Float, Tensor};
 
 /// For each element, the product of the others in its reduction: with no division, which would
 /// fail at a zero.

@@ -5,11 +5,10 @@ use std::fmt;
 
 use super::record::Key;
 use super::text::clipped;
-use crate::array::Array;
 use crate::autograd::{Recipe, Tensor};
 use crate::escape::printable;
 use crate::nn::Parameters;
-use crate::number::Float;
+use crate::{Array, Float};
 
 /// The graph behind a tensor, ready to [`trace`](Self::trace), to step through in a
 /// browser ([`to_html`](Self::to_html)) or to draw

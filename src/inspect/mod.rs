@@ -25,9 +25,6 @@ mod text;
 mod trace;
 mod unreached;
 
-// The name under which `page` imports it.
-use placement as layout;
-
 pub use finite::{NonFiniteError, check_finite};
 pub use gradcheck::{GradcheckError, gradcheck, gradgradcheck};
 pub use graph::Graph;

@@ -6,10 +6,9 @@ use super::graph::{Graph, settings};
 use super::record::Key;
 use super::steps::steps;
 use super::text::{clipped, is_summarised, norm};
-use crate::array::Array;
 use crate::autograd::{Recipe, Tensor};
 use crate::escape::printable;
-use crate::number::Float;
+use crate::{Array, Float};
 
 // The colours of the boxes.
 const OP: &str = "#dbeafe";

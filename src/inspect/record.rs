@@ -2,10 +2,9 @@
 
 use std::sync::mpsc::channel;
 
-use crate::array::Array;
 use crate::autograd::extras::notify_reached;
 use crate::autograd::{Event, Tensor, observe, walk_back};
-use crate::number::Float;
+use crate::{Array, Float};
 
 /// Runs `work`, and keeps what `note` makes of each event.
 pub fn record<T: Float, Note: 'static, R>(

@@ -5,10 +5,9 @@ use std::collections::HashMap;
 use super::graph::{Graph, settings};
 use super::record::dry_run;
 use super::text::brief;
-use crate::array::Array;
 use crate::autograd::{Event, Tensor};
 use crate::escape::printable;
-use crate::number::Float;
+use crate::{Array, Float};
 
 /// One backward pass.
 pub struct Pass<'a, T> {

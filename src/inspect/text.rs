@@ -1,7 +1,6 @@
 //! Numbers, arrays and names, each as one short line.
 
-use crate::array::Array;
-use crate::number::Float;
+use crate::{Array, Float};
 
 /// A larger array is shown by its shape and norm.
 const MOST_SHOWN: usize = 12;

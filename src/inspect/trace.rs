@@ -3,9 +3,8 @@
 use super::graph::Graph;
 use super::steps::{Pass, Share, Step};
 use super::text::{brief, is_summarised};
-use crate::array::Array;
 use crate::escape::printable;
-use crate::number::Float;
+use crate::{Array, Float};
 
 impl<T: Float> Graph<T> {
     /// Runs the real backward pass, and tells each step: the op and its line, the gradient that

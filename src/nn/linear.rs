@@ -100,6 +100,7 @@ impl<T: Float> Module<T> for Mlp<T> {
     fn parameters(&self) -> Parameters<T> {
         let mut list = Parameters::new();
         for (i, layer) in self.layers.iter().enumerate() {
+            // `Relu` has no parameters. It is listed only so that the model prints whole.
             if i > 0 {
                 list = list.child(&(2 * i - 1).to_string(), &Relu);
             }

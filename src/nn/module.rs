@@ -1,4 +1,7 @@
 //! Step 10: what a layer or a model is.
+//!
+//! Read [`Parameters`] as a `Vec<(String, Parameter)>`. `.parameter` appends one, and `.child`
+//! appends those of another module.
 
 use super::Parameters;
 use super::more::summary;

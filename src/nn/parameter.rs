@@ -36,7 +36,7 @@ impl<T: Float> Parameter<T> {
     /// The current value, as a tensor whose gradients come back to this parameter.
     pub fn tensor(&self) -> Tensor<T> {
         let leaf = self.read();
-        // One that is *frozen*, so that training leaves it alone, acts as a constant.
+        // A port returns `leaf.clone()`. Ours can also be *frozen*, and then acts as a constant.
         if leaf.keeps_grad() { leaf.clone() } else { leaf.array().into() }
     }
 

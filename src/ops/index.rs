@@ -24,7 +24,6 @@ impl<T: Float> Tensor<T> {
     #[track_caller]
     pub(crate) fn pick(&self, op: Op, picks: Arc<Picks>) -> Self {
         let out = self.array().pick(&picks);
-        // `grad` comes as zeros of x's shape.
         let back = BackFuncs::for_part(move |grad, grad_out| getitem_back(grad, grad_out, &picks));
         wrap(op, [self], out, back)
     }

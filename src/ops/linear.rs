@@ -16,7 +16,7 @@ pub fn linear<T: Float>(x: &Tensor<T>, weight: &Tensor<T>, bias: Option<&Tensor<
     back.add(0, |grad_out, _, args| grad_out.matmul(args[1]));
     back.add(1, |grad_out, _, args| as_rows(grad_out).t().matmul(&as_rows(args[0])));
     back.add(2, |grad_out, _, args| unbroadcast(grad_out, args[2].shape()));
-    back.adding_into(1, extras::add_weight_grad);
+    back.extras.add_into(1, extras::add_weight_grad);
     let args = if let Some(bias) = bias { vec![x, weight, bias] } else { vec![x, weight] };
     wrap(Op::Linear, args, out, back)
 }

@@ -2,7 +2,8 @@
 //!
 //! For `out = f(x)`, `grad_out` is ∂loss/∂out, in the shape of `out`. A backward function returns
 //! ∂loss/∂x, in the shape of `x`; here, that is `grad_out` times the slope at each element.
-//! The `impl Tensor` blocks hand these functions to the engine: skip them until you have read it.
+//! Whatever takes a `Tensor`, here and in the other files, hands them to the engine: leave that
+//! until step 7.
 
 use super::common::*;
 

@@ -49,14 +49,15 @@ fn summed_product<T: Float>(a: &Array<T>, b: &Array<T>, shape: &[usize]) -> Arra
 fn as_matrices<T: Float>(grad_out: &Array<T>, x: &Array<T>, y: &Array<T>) -> [Array<T>; 3] {
     let grad_out = if y.ndim() == 1 { grad_out.unsqueeze(-1) } else { grad_out.clone() };
     let grad_out = if x.ndim() == 1 { grad_out.unsqueeze(-2) } else { grad_out };
+    // The array's method of this name does the same for x and y.
     match x.as_matrices(y) {
-        // As one tall matrix, a batch needs no gradient of y for each item. A port can skip this.
+        // A batch times one matrix is one tall product, which is quicker. A port can skip this case.
         (x, y) if y.ndim() == 2 => [as_rows(&grad_out), as_rows(&x), y],
         (x, y) => [grad_out, x, y],
     }
 }
 
-/// Merges all axes but the last.
+/// Reshapes to a matrix, by merging all axes but the last.
 pub(super) fn as_rows<T: Float>(x: &Array<T>) -> Array<T> {
     if x.ndim() == 1 { x.unsqueeze(0) } else { x.flatten(0, -2) }
 }

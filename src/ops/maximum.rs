@@ -21,7 +21,7 @@ pub(super) fn maximum_back0<T: Float>(
 ) -> Array<T> {
     // `a.where_(mask, b)` is a where the mask is true, and b elsewhere.
     let halved_at_ties = (grad_out / 2.0).where_(&x.eq(y), grad_out);
-    // The losers' gradients are replaced and not multiplied by 0, since 0·∞ is NaN.
+    // `masked_fill` puts 0 where its mask is true. To multiply by 0 would turn an ∞ into NaN.
     unbroadcast(&halved_at_ties.masked_fill(&x.lt(y), T::ZERO), x.shape())
 }
 

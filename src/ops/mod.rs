@@ -5,7 +5,8 @@
 //!
 //! A backward function takes plain arrays, `(grad_out, out, args…)`, where `grad_out` is the
 //! gradient of the final scalar with respect to the op's result `out`. It returns the gradient
-//! with respect to one argument, in that argument's shape.
+//! with respect to one argument, in that argument's shape. One whose op has settings takes those
+//! too, and leaves out the arrays that it has no use for.
 
 mod arithmetic;
 mod broadcast;

@@ -10,7 +10,7 @@ impl<T: Float> Tensor<T> {
     }
 }
 
-/// The gradient passes where the input did, and nowhere else.
+/// The gradient passes where the input did: `out` is above 0 exactly where x is.
 fn relu_back<T: Float>(grad_out: &Array<T>, out: &Array<T>, _x: &Array<T>) -> Array<T> {
     grad_out.zip(out, |grad, out| if out <= T::ZERO { T::ZERO } else { grad })
 }

@@ -25,7 +25,7 @@ impl<T: Float> Tensor<T> {
     fn slice_to(&self, axis: usize, range: Range<usize>, step: usize) -> Self {
         let out = self.array().slice_to(axis, range.clone(), step);
         let op = Op::Slice { axis, range: range.clone(), step };
-        // `grad` comes as zeros of x's shape. Slice it in the same way, and add `grad_out` there.
+        // Slice the zeros in the same way, and add `grad_out` there.
         let back = BackFuncs::for_part(move |grad, grad_out| {
             grad.zip_part_(|grad| grad.slice_to(axis, range.clone(), step), grad_out, T::add);
         });

@@ -1,7 +1,8 @@
 //! Step 7's wrapper, as our own ops call it.
 //!
 //! An [`Op`] says which op this is, and holds its settings. The twelve steps make no use of it:
-//! it gives a trace its words, and tells [`grad`](crate::grad) which rule to use.
+//! it gives a trace its words, and tells [`grad`](crate::grad) which rule to use. Where several ops
+//! share one variant, it holds their name.
 
 use super::common::*;
 use crate::autograd::wrap_forward_fn;

@@ -3,10 +3,8 @@
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::{Optimizer, checked, zeros_like};
-use crate::array::Array;
-use crate::fast;
 use crate::nn::{Counter, Entry, Parameter, Parameters};
-use crate::number::Float;
+use crate::{Array, Float, fast};
 
 /// Gives each value its own step size, from moving averages of its gradient and of its square:
 ///

@@ -1,9 +1,8 @@
 //! AdamW, by Loshchilov and Hutter.
 
 use super::{Adam, Optimizer};
-use crate::array::Array;
 use crate::nn::Parameters;
-use crate::number::Float;
+use crate::{Array, Float};
 
 /// [`Adam`] with *decoupled* weight decay, 0.01 by default: each step first multiplies each value
 /// by 1 − rate·decay. In Adam the decay joins the gradient, and is rescaled with it.

@@ -1,9 +1,8 @@
 //! Limiting the size of a step.
 
 use super::checked;
-use crate::array::Array;
 use crate::nn::Parameters;
-use crate::number::Float;
+use crate::{Array, Float};
 
 /// Takes all the gradients as one long vector and, if it is longer than `max_norm`, scales it
 /// down to that length. Its direction is kept. Returns the length that it had.

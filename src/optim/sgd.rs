@@ -1,10 +1,8 @@
 //! Step 11: stochastic gradient descent.
 
 use super::{Optimizer, checked};
-use crate::array::Array;
-use crate::fast;
 use crate::nn::{Parameter, Parameters};
-use crate::number::Float;
+use crate::{Array, Float, fast};
 
 /// Stochastic gradient descent, with PyTorch's form of momentum and weight decay:
 ///
@@ -49,6 +47,19 @@ fn sgd_step<T: Float>(
         *velocity = direction.clone();
     }
     *value -= direction * rate;
+}
+
+impl<T: Float> Sgd<T> {
+    /// Plain gradient descent on `model.parameters()`, or on a list such as `[&a, &b]`.
+    ///
+    /// # Panics
+    /// If `rate` is negative or not finite. The other settings are checked likewise.
+    #[track_caller]
+    pub fn new(parameters: impl Into<Parameters<T>>, rate: f64) -> Self {
+        let start = |(name, parameter)| Trained { name, parameter, velocity: None, decays: true };
+        let trained = parameters.into().iter().map(start).collect();
+        Self { trained, rate: checked("learning rate", rate), momentum: 0.0, decay: 0.0 }
+    }
 }
 
 impl<T: Float> Optimizer<T> for Sgd<T> {

@@ -1,23 +1,10 @@
-//! Making an [`Sgd`], choosing its settings, and naming its state for a checkpoint.
+//! Choosing an [`Sgd`]'s settings, and naming its state for a checkpoint.
 
-use super::sgd::Trained;
 use super::{Sgd, checked, zeros_like};
-use crate::array::Array;
 use crate::nn::Parameters;
-use crate::number::Float;
+use crate::{Array, Float};
 
 impl<T: Float> Sgd<T> {
-    /// Plain gradient descent on `model.parameters()`, or on a list such as `[&a, &b]`.
-    ///
-    /// # Panics
-    /// If `rate` is negative or not finite. The other settings are checked likewise.
-    #[track_caller]
-    pub fn new(parameters: impl Into<Parameters<T>>, rate: f64) -> Self {
-        let start = |(name, parameter)| Trained { name, parameter, velocity: None, decays: true };
-        let trained = parameters.into().iter().map(start).collect();
-        Self { trained, rate: checked("learning rate", rate), momentum: 0.0, decay: 0.0 }
-    }
-
     /// Sets how much of the last step carries over into the next; 0.9 is usual.
     #[track_caller]
     pub fn momentum(mut self, momentum: f64) -> Self {

@@ -25,14 +25,10 @@ impl<T> Tensor<T> {
         self.recipe().is_none()
     }
 
-    /// Whether backward passes leave their gradient here, as they do with every leaf.
-    pub(crate) fn keeps_grad(&self) -> bool {
-        self.node.as_ref().is_some_and(|node| node.extras.keeps_grad.load(Relaxed))
-    }
-
     /// For freezing a `Parameter`: the graphs that hold its leaf must stop adding to it too.
     pub(crate) fn set_keeps_grad(&self, keeps: bool) {
-        self.node.iter().for_each(|node| node.extras.keeps_grad.store(keeps, Relaxed));
+        let is_exception = keeps != self.is_leaf();
+        self.node.iter().for_each(|node| node.extras.is_exception.store(is_exception, Relaxed));
     }
 }
 

@@ -4,16 +4,15 @@
 use std::any::Any;
 use std::marker::PhantomData;
 use std::panic::Location;
-use std::sync::atomic::AtomicBool;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 pub use super::guards::OfGuard;
 use super::in_place::AddInto;
 pub use super::in_place::add_in_place;
 use super::observe::{Event, Role, notify};
 pub use super::observe::{notify_reached, notify_share, notify_unbroadcast};
-use crate::array::Array;
 use crate::autograd::{BackFuncs, Kwargs, Recipe, Tensor};
-use crate::number::Float;
+use crate::{Array, Float};
 
 #[derive(Clone, Default)]
 pub struct OfTensor {
@@ -21,15 +20,14 @@ pub struct OfTensor {
     pub went_unrecorded: bool,
 }
 
+#[derive(Default)]
 pub struct OfNode {
-    /// Whether backward passes leave their gradient here.
-    pub keeps_grad: AtomicBool,
+    /// Whether this is a frozen leaf, which keeps no gradient, or a result that retains its own.
+    pub is_exception: AtomicBool,
 }
 
-impl OfNode {
-    pub fn new(is_leaf: bool) -> Self {
-        Self { keeps_grad: is_leaf.into() }
-    }
+pub fn is_exception<T>(tensor: &Tensor<T>) -> bool {
+    tensor.node.as_ref().is_some_and(|node| node.extras.is_exception.load(Relaxed))
 }
 
 /// The call that a recipe records, to show to people.

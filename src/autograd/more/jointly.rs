@@ -2,9 +2,8 @@
 
 use std::sync::{Arc, Mutex};
 
-use crate::array::Array;
 use crate::autograd::{BackFuncs, Tensor};
-use crate::number::Float;
+use crate::{Array, Float};
 
 /// The backward functions of an op whose `back(grad_out, out, args)` gives every gradient in one
 /// pass. The first to be called runs it, and leaves the other results for the rest to collect.

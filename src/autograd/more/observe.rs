@@ -5,9 +5,7 @@ use std::cell::{Cell, RefCell};
 use std::panic::Location;
 use std::rc::Rc;
 
-use crate::array::Array;
-use crate::autograd::Tensor;
-use crate::number::Float;
+use crate::{Array, Float, Tensor};
 
 /// Something that the engine has just done.
 #[derive(Clone, Debug)]

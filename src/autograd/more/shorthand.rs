@@ -1,8 +1,7 @@
 //! Short ways to record a custom op.
 
-use crate::array::Array;
 use crate::autograd::{BackFuncs, Tensor, wrap_forward_fn};
-use crate::number::Float;
+use crate::{Array, Float};
 
 impl<T: Float> Tensor<T> {
     /// [`wrap_forward_fn`] for an op with one argument and no settings.

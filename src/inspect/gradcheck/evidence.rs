@@ -4,9 +4,8 @@
 //! fails to explain is a vector too: the *residual*.
 
 use super::nudge::Subject;
-use crate::array::Array;
 use crate::autograd::{Recipe, Tensor};
-use crate::number::Rng;
+use crate::{Array, Rng};
 
 /// A residual this much smaller than before counts as gone.
 pub const GONE: f64 = 1e-4;

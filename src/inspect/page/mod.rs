@@ -4,16 +4,14 @@
 use std::collections::{BTreeMap, HashMap};
 
 use super::graph::Graph;
-use super::layout::parents_first;
 use super::picture::{Block, args, breadth_first, titled};
+use super::placement::parents_first;
 use super::record::Key;
 use super::steps::{Pass, Share, Step};
 use super::svg::{columns, for_markup, svg};
 use super::text::{aligned, brief, is_summarised};
-use crate::array::Array;
-use crate::autograd::Tensor;
 use crate::escape::printable;
-use crate::number::Float;
+use crate::{Array, Float, Tensor};
 
 /// An op with more arguments, such as a long `stack`, has the rest left out.
 const MOST_ARGS: usize = 8;

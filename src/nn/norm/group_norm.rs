@@ -1,6 +1,6 @@
 //! Group norm: statistics from a few channels of one example.
 
-use super::standardize::standardize;
+use super::rows::standardize;
 use super::{checked_eps, per_channel};
 use crate::nn::common::*;
 

@@ -1,7 +1,7 @@
 //! Layer norm: statistics from the features of one example.
 
 use super::checked_eps;
-use super::standardize::{layer_norm_rows, standardize};
+use super::rows::layer_norm_rows;
 use crate::nn::common::*;
 
 /// Normalises over the last axes of `x`, which must have the shape of `weight` and `bias`.
@@ -47,7 +47,8 @@ pub fn layer_norm<T: Float>(
     }
     let rows =
         x.reshape([&x.shape()[..x.ndim() - weight.ndim()], &[weight.array().len()]].concat());
-    standardize(&rows, checked_eps(eps)).reshape(x.shape()) * weight + bias
+    let args = [&rows, &weight.flatten(0, -1), &bias.flatten(0, -1)];
+    layer_norm_rows(args, checked_eps(eps)).reshape(x.shape())
 }
 
 /// [`layer_norm`] as a layer.

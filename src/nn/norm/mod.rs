@@ -5,10 +5,8 @@ mod batch_norm;
 mod group_norm;
 mod layer_norm;
 mod rms_norm;
-mod standardize;
+mod rows;
 
-#[cfg(test)]
-pub(crate) use standardize::standardize;
 pub use {batch_norm::*, group_norm::*, layer_norm::*, rms_norm::*};
 
 use crate::nn::common::*;

@@ -10,61 +10,37 @@ impl<T: Float> Tensor<T> {
     /// Multiplies negative elements by `slope`.
     #[track_caller]
     pub fn leaky_relu(&self, slope: f64) -> Self {
-        unary(Op::LeakyRelu(slope), self, self.array().leaky_relu(slope), move |grad_out, _, x| {
-            leaky_relu_back(grad_out, x, T::from_f64(slope))
-        })
+        let (out, factor) = (self.array().leaky_relu(slope), T::from_f64(slope));
+        let back = move |grad, x| if x > T::ZERO { grad } else { grad * factor };
+        unary(Op::LeakyRelu(slope), self, out, move |grad_out, _, x| grad_out.zip(x, back))
     }
-}
 
-/// The slope is 1 above zero, and `slope` elsewhere.
-fn leaky_relu_back<T: Float>(grad_out: &Array<T>, x: &Array<T>, slope: T) -> Array<T> {
-    grad_out.zip(x, move |grad, x| if x > T::ZERO { grad } else { grad * slope })
-}
-
-impl<T: Float> Tensor<T> {
     /// The hyperbolic tangent of each element.
     #[track_caller]
     pub fn tanh(&self) -> Self {
-        unary(Op::Tanh, self, self.array().tanh(), tanh_back)
+        // d/dx tanh x = 1 − tanh² x.
+        unary(Op::Tanh, self, self.array().tanh(), |grad_out, out, _| {
+            grad_out.zip(out, |grad, y| grad * (T::ONE - y * y))
+        })
     }
-}
 
-/// d/dx tanh x = 1 − tanh² x.
-fn tanh_back<T: Float>(grad_out: &Array<T>, out: &Array<T>, _x: &Array<T>) -> Array<T> {
-    grad_out.zip(out, |grad, y| grad * (T::ONE - y * y))
-}
-
-impl<T: Float> Tensor<T> {
     /// 1 / (1 + e⁻ˣ) for each element.
     #[track_caller]
     pub fn sigmoid(&self) -> Self {
-        unary(Op::Sigmoid, self, self.array().sigmoid(), sigmoid_back)
+        // d/dx σ(x) = σ(x)·(1 − σ(x)).
+        unary(Op::Sigmoid, self, self.array().sigmoid(), |grad_out, out, _| {
+            grad_out.zip(out, |grad, y| grad * y * (T::ONE - y))
+        })
     }
-}
 
-/// d/dx σ(x) = σ(x)·(1 − σ(x)).
-fn sigmoid_back<T: Float>(grad_out: &Array<T>, out: &Array<T>, _x: &Array<T>) -> Array<T> {
-    grad_out.zip(out, |grad, y| grad * y * (T::ONE - y))
-}
-
-impl<T: Float> Tensor<T> {
     /// A smooth `relu`, in the form that GPT-2 uses: PyTorch's `gelu(approximate="tanh")`.
     #[track_caller]
     pub fn gelu(&self) -> Self {
         unary(Op::Gelu, self, self.array().gelu(), gelu_back)
     }
-}
 
-/// The tanh is computed again, which spares the graph an array as large as `x`.
-fn gelu_back<T: Float>(grad_out: &Array<T>, _out: &Array<T>, x: &Array<T>) -> Array<T> {
-    if let Some(out) = fast::gelu_back(grad_out, x) {
-        return out;
-    }
-    x.zip(&x.map(gelu_cubic).tanh(), gelu_slope) * grad_out
-}
+    // The rest are made of other ops, so they need no backward function.
 
-// These are made of other ops, so they need no backward function.
-impl<T: Float> Tensor<T> {
     /// x times the chance that a standard normal number is below x: ½x(1 + erf(x/√2)).
     /// This is PyTorch's default `gelu`, and BERT's; [`gelu`](Self::gelu) approximates it.
     #[track_caller]
@@ -87,4 +63,12 @@ impl<T: Float> Tensor<T> {
         let negative = self.lt(0.0);
         self.masked_fill(&negative, 0.0) + self.where_(&negative, -self).exp().log1p()
     }
+}
+
+/// The tanh is computed again, which spares the graph an array as large as `x`.
+fn gelu_back<T: Float>(grad_out: &Array<T>, _out: &Array<T>, x: &Array<T>) -> Array<T> {
+    if let Some(out) = fast::gelu_back(grad_out, x) {
+        return out;
+    }
+    x.zip(&x.map(gelu_cubic).tanh(), gelu_slope) * grad_out
 }

@@ -11,16 +11,12 @@ impl<T: Float> Tensor<T> {
     #[doc(alias = "clip")]
     #[track_caller]
     pub fn clamp(&self, min: f64, max: f64) -> Self {
-        unary(Op::Clamp { min, max }, self, self.array().clamp(min, max), clamp_back)
+        // The gradient passes where the element was not moved.
+        unary(Op::Clamp { min, max }, self, self.array().clamp(min, max), |grad_out, out, x| {
+            grad_out.masked_fill(&x.ne(out), T::ZERO)
+        })
     }
-}
 
-/// The gradient passes where the element was not moved.
-fn clamp_back<T: Float>(grad_out: &Array<T>, out: &Array<T>, x: &Array<T>) -> Array<T> {
-    grad_out.masked_fill(&x.ne(out), T::ZERO)
-}
-
-impl<T: Float> Tensor<T> {
     /// This tensor where `mask` is true, and `other` elsewhere. All three broadcast.
     /// `where` is a keyword in Rust, hence the underscore.
     #[doc(alias = "where")]

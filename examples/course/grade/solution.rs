@@ -1,0 +1,101 @@
+//! The solution: cuts the C++ in `solution/` back to how it stands at the end of one stage.
+//!
+//! The source is the finished engine. Comments in it say which stage each line belongs to:
+//!
+//! - `//> STAGE` and `//< STAGE`, each on a line of its own, enclose lines that STAGE adds.
+//! - `//> STAGE` at the end of a line says that of the one line.
+//! - `/* before STAGE` and `*/` enclose lines that STAGE takes away.
+//!
+//! They nest, and a line is kept if all that enclose it agree.
+
+use std::collections::BTreeMap;
+use std::fs::{self, File};
+use std::io::Write;
+use std::path::Path;
+
+use super::common::Stop;
+use super::stages::Stage;
+use super::start::quoted;
+
+macro_rules! sources {
+    ($($stage:literal: $($path:literal)*;)*) => {&[$($(
+        ($stage, $path, include_str!(concat!("../solution/", $path))),
+    )*)*]};
+}
+
+/// Each file's first stage, path and text. They are all written to one folder, so a later file in a
+/// subfolder takes the place of an earlier one of the same name.
+pub static SOURCES: &[(&str, &str, &str)] = sources! {
+    "scalars": "real.hpp" "scalar.hpp" "scalar.cpp" "main.hpp" "main.cpp" "commands.cpp";
+    "views": "array.hpp" "views.cpp";
+    "broadcasting": "broadcasting.cpp";
+    "reductions": "reductions.cpp";
+    "matmul": "matmul.cpp";
+    "backward": "backward.hpp" "backward.cpp";
+    "engine": "tensor.hpp" "engine.cpp" "ops.cpp";
+    "training": "training.hpp" "training.cpp";
+    "mnist": "mnist.cpp";
+    "second": "second.cpp";
+};
+
+/// Whether the stage called `name` is done by the end of `stage`.
+fn is_done(name: &str, stage: &Stage) -> bool {
+    let named = Stage::find(name).unwrap_or_else(|| panic!("the solution has no stage {name:?}"));
+    named.number <= stage.number
+}
+
+/// `source` at the end of `stage`, with no markers. Panics if they do not pair up.
+pub fn cut(source: &str, stage: &Stage) -> String {
+    // For each open block, the line that will close it, and whether its lines are kept.
+    let mut open: Vec<(String, bool)> = Vec::new();
+    let mut text = String::new();
+    for line in source.lines() {
+        if let Some(name) = line.strip_prefix("//> ") {
+            open.push((format!("//< {name}"), is_done(name, stage)));
+        } else if let Some(name) = line.strip_prefix("/* before ") {
+            open.push(("*/".into(), !is_done(name, stage)));
+        } else if line.starts_with("//< ") || line == "*/" {
+            assert!(open.pop().is_some_and(|(end, _)| end == line), "{line} is out of place");
+        } else {
+            let (code, is_due) = match line.split_once("  //> ") {
+                Some((code, name)) => (code, is_done(name, stage)),
+                None => (line, true),
+            };
+            if is_due && open.iter().all(|&(_, is_kept)| is_kept) {
+                text.extend([code, "\n"]);
+            }
+        }
+    }
+    assert!(open.is_empty(), "{} is missing", open[0].0);
+    text
+}
+
+/// The name and the text of each file, at the end of `stage`.
+pub fn files(stage: &Stage) -> BTreeMap<&'static str, String> {
+    let name = |path: &'static str| path.rsplit_once('/').map_or(path, |(_, name)| name);
+    let due = SOURCES.iter().filter(|(first, ..)| is_done(first, stage));
+    due.map(|&(_, path, source)| (name(path), cut(source, stage))).collect()
+}
+
+/// Writes the files into `dir`, unless one would go over a file, and says how to build and grade them.
+pub fn write(stage: &Stage, dir: &Path) -> Result<String, Stop> {
+    let files = files(stage);
+    let mut paths = files.keys().map(|name| dir.join(name));
+    if let Some(path) = paths.find(|path| path.symlink_metadata().is_ok()) {
+        return Err(Stop::file(&path, "this file exists; name another folder"));
+    }
+    fs::create_dir_all(dir).map_err(|error| Stop::file(dir, error))?;
+    for (name, text) in &files {
+        let path = dir.join(name);
+        let written = File::create_new(&path).and_then(|mut file| file.write_all(text.as_bytes()));
+        written.map_err(|error| Stop::file(&path, error))?;
+    }
+    let (folder, program) = (quoted(dir), quoted(&dir.join("engine")));
+    let flags = if stage.is_optional() { format!("--stage {} ", stage.name) } else { String::new() };
+    Ok(format!(
+        "Wrote the engine as it stands after {} into {folder}. To grade it, from this folder:\n\n  \
+         c++ -std=c++20 -O2 {folder}/*.cpp -o {program}\n  \
+         cargo run --example grade -- {flags}{program}",
+        stage.name
+    ))
+}

@@ -1,0 +1,4 @@
+// The kind of number that the whole engine computes with.
+#pragma once
+
+using Real = float;  // f32. Write double for f64.

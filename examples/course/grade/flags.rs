@@ -16,6 +16,7 @@ Grades an autograd that you wrote, in any language. NOTES.md is the course.
 
 Usage: cargo run --example grade -- [FLAGS] COMMAND [ARG...]
        cargo run --example grade -- --start LANGUAGE DIR
+       cargo run --example grade -- --solution S DIR
        cargo run --example grade -- --commands [--stage S]
        cargo run --example grade -- --answer
 
@@ -29,6 +30,7 @@ Usage: cargo run --example grade -- [FLAGS] COMMAND [ARG...]
                  a big one (the default is 4)
   --start        write a program that holds only the reading loop into DIR, in
                  cpp, python, rust or javascript
+  --solution     write our C++ engine, as it stands after stage S, into DIR
   --commands     print the definition of each command
   --answer       answer the commands on standard input, using ndgrad
 
@@ -42,6 +44,7 @@ pub enum Task {
     Answer,
     Commands(Vec<&'static Stage>),
     Start(&'static Starter, PathBuf),
+    Solution(&'static Stage, PathBuf),
 }
 
 /// Reads the words after the program's name. Those from COMMAND on are the learner's own.
@@ -51,7 +54,7 @@ pub fn parse(words: impl IntoIterator<Item = OsString>) -> Result<Task, Stop> {
     while let Some(word) = words.next_if(|word| word.as_encoded_bytes().starts_with(b"-")) {
         match word.to_str() {
             Some("--") => break,
-            Some(name @ ("--quick" | "--answer" | "--commands" | "--start")) => {
+            Some(name @ ("--quick" | "--answer" | "--commands" | "--start" | "--solution")) => {
                 switches.push(name.to_owned());
             }
             Some("--stage" | "--patience") => pairs.extend([word].into_iter().chain(words.next())),
@@ -83,6 +86,13 @@ pub fn parse(words: impl IntoIterator<Item = OsString>) -> Result<Task, Stop> {
             }
         }
         (["--start"], _) => bad("--start takes a language (such as cpp) and a folder"),
+        (["--solution"], [name, dir]) if !has_pairs && !dir.is_empty() => {
+            match name.to_str().and_then(Stage::find) {
+                Some(stage) => Ok(Task::Solution(stage, dir.into())),
+                None => bad(&format!("--solution takes {wanted}, not {name:?}")),
+            }
+        }
+        (["--solution"], _) => bad("--solution takes a stage (such as views) and a folder"),
         ([] | ["--quick"], []) => bad("give the command that starts your program"),
         ([], _) => {
             Ok(Task::Grade(all_or_one(|stage| !stage.is_optional()), learner(rest, patience)?))

@@ -21,6 +21,7 @@ pub mod judge;
 pub mod platform;
 pub mod reply;
 pub mod report;
+pub mod solution;
 pub mod stages;
 pub mod start;
 
@@ -75,6 +76,7 @@ fn run(task: Task) -> Result<bool, Stop> {
             return Ok(answer::serve(io::stdin().lock(), io::stdout()));
         }
         Task::Commands(stages) => say(report::commands(colour, &stages)),
+        Task::Solution(stage, dir) => say(solution::write(stage, &dir)?),
         Task::Start(starter, dir) => say(starter.write(&dir)?),
     }
     Ok(true)

@@ -14,8 +14,10 @@ use std::io::Write;
 use std::path::Path;
 
 use super::common::Stop;
+use super::common::terminal::escape;
+use super::platform::Platform;
 use super::stages::Stage;
-use super::start::quoted;
+use super::start::cpp_commands;
 
 macro_rules! sources {
     ($($stage:literal: $($path:literal)*;)*) => {&[$($(
@@ -77,7 +79,7 @@ pub fn files(stage: &Stage) -> BTreeMap<&'static str, String> {
     due.map(|&(_, path, source)| (name(path), cut(source, stage))).collect()
 }
 
-/// Writes the files into `dir`, unless one would go over a file, and says how to build and grade them.
+/// Writes the files into `dir`, or none if one exists, and says how to build and grade them.
 pub fn write(stage: &Stage, dir: &Path) -> Result<String, Stop> {
     let files = files(stage);
     let mut paths = files.keys().map(|name| dir.join(name));
@@ -90,12 +92,11 @@ pub fn write(stage: &Stage, dir: &Path) -> Result<String, Stop> {
         let written = File::create_new(&path).and_then(|mut file| file.write_all(text.as_bytes()));
         written.map_err(|error| Stop::file(&path, error))?;
     }
-    let (folder, program) = (quoted(dir), quoted(&dir.join("engine")));
-    let flags = if stage.is_optional() { format!("--stage {} ", stage.name) } else { String::new() };
+    let sources = files.keys().filter(|name| name.ends_with(".cpp")).map(|name| dir.join(name));
+    let flags = if stage.is_optional() { format!("--stage {}", stage.name) } else { String::new() };
+    let commands = cpp_commands(Platform::HERE, dir, &Vec::from_iter(sources), &flags);
+    let (name, folder) = (stage.name, escape(&dir.display().to_string()));
     Ok(format!(
-        "Wrote the engine as it stands after {} into {folder}. To grade it, from this folder:\n\n  \
-         c++ -std=c++20 -O2 {folder}/*.cpp -o {program}\n  \
-         cargo run --example grade -- {flags}{program}",
-        stage.name
+        "Wrote the engine after {name} into {folder}. To grade it, from this folder:\n\n{commands}"
     ))
 }

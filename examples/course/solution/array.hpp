@@ -31,6 +31,7 @@ struct Array {
 
 std::string show(const Ints& list);
 int product(const Ints& sizes);
+bool is_shape(const Ints& sizes);
 int resolve_axis(int axis, const Shape& shape);
 Array dense(const Shape& shape, Values elements);
 Ints positions(const Array& x);

@@ -1,4 +1,4 @@
-// Step 1: backward functions. Each takes (grad_out, out, args…), and gives one argument's gradient.
+// Step 1: backward functions. From (grad_out, out, args…), each gives one argument's gradient.
 #pragma once
 
 #include "array.hpp"

@@ -27,7 +27,7 @@ Shape broadcast(Shape x, Shape y) {
 
 // Nothing is repeated: a step along a stretched axis stays on the same element.
 Array expand(Array x, const Shape& shape) {
-    if (broadcast(x.shape, shape) != shape || product(shape) < 1) {
+    if (!is_shape(shape) || broadcast(x.shape, shape) != shape) {
         fail("cannot expand " + show(x.shape) + " to " + show(shape));
     }
     x.shape = pad(x.shape, shape.size(), 1);

@@ -86,7 +86,7 @@ static const Commands on_tensors = {
     {"needs_grad", answers([](Tensor x) { return x.needs_grad(); })},
     {"backward", does([](Tensor y) { backprop(y, scalar(1)); })},
     {"backward_with", does([](Tensor y, Array g) { backprop(y, g); })},
-    {"grad", answers([](Tensor x) { return x.node && x.node->grad ? text_of(*x.node->grad) : "none"; })},
+    {"grad", answers([](Tensor x) { return x.has_grad() ? text_of(*x.node->grad) : "none"; })},
     {"zero_grad", does([](Tensor x) { zero_grad(x); })},
     {"detach", makes([](Tensor x) { return detach(x); })},
     {"log", makes([](Tensor x) { return log(x); })},
@@ -121,9 +121,13 @@ static std::list<NoGrad> guards;
 static const Commands for_training = {
     {"reset", does([] { guards.clear(); })},
     {"linear", makes([](Tensor x, Tensor weight, Tensor bias) { return linear(x, weight, bias); })},
-    {"cross_entropy", makes([](Tensor logits, Array labels) { return cross_entropy(logits, labels); })},
+    {"cross_entropy",
+     makes([](Tensor logits, Array labels) { return cross_entropy(logits, labels); })},
     {"no_grad", does([] { guards.emplace_back(); })},
-    {"end_no_grad", does([] { guards.empty() ? fail("no `no_grad` is open") : guards.pop_back(); })},
+    {"end_no_grad", does([] {
+         if (guards.empty()) fail("recording is already on");
+         guards.pop_back();
+     })},
     {"sgd", does([](Real rate, Parameters parameters) { sgd(rate, parameters); })},
     {"train_step", answers([](Real rate, Tensor images, Array labels, Parameters parameters) {
          return train_step(rate, images, labels, parameters);

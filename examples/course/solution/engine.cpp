@@ -8,6 +8,8 @@
 
 // Step 5: the tensor
 
+bool Tensor::has_grad() const { return node && node->grad; }
+
 Tensor constant(Array array) { return {std::move(array), nullptr}; }
 
 void requires_grad(Tensor& x) {
@@ -15,7 +17,7 @@ void requires_grad(Tensor& x) {
 }
 
 void accumulate_grad(const Tensor& x, const Array& grad) {
-    x.node->grad = x.node->grad ? *x.node->grad + grad : grad;
+    x.node->grad = x.has_grad() ? *x.node->grad + grad : grad;
 }
 
 void zero_grad(const Tensor& x) {
@@ -86,8 +88,9 @@ Array Recipe::grad_of(std::size_t position, const Array& grad_out, const Array& 
     for (const Tensor& arg : args) arrays.push_back(arg.array);
     Array share = back_funcs[position](grad_out, out, arrays);
     if (share.shape != arrays[position].shape) {
-        fail(op.name + (op.setting.empty() ? "" : " " + show(op.setting)) + " gave a gradient of shape " +
-             show(share.shape) + " to an argument of shape " + show(arrays[position].shape));
+        std::string culprit = op.setting.empty() ? op.name : op.name + " " + show(op.setting);
+        fail(culprit + " gave a gradient of shape " + show(share.shape) +
+             " to an argument of shape " + show(arrays[position].shape));
     }
     return share;
 }

@@ -60,9 +60,7 @@ void store(const std::string& name, Array x) { tensors[name] = constant(x); }
 void read(Words& words, Literal& literal) {
     Shape shape;
     read(words, shape);
-    for (int size : shape) {
-        if (size < 1) fail(show(shape) + " is not a shape");
-    }
+    if (!is_shape(shape)) fail(show(shape) + " is not a shape");
     Values elements(product(shape));
     for (Real& element : elements) read(words, element);
     literal.array = dense(shape, elements);

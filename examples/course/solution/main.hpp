@@ -79,7 +79,7 @@ void store(const std::string& name, Place x);
 void store(const std::string& name, Array x);  //> views
 void store(const std::string& name, Tensor x);  //> engine
 
-// The three kinds of command. `+f` turns a lambda into a plain function, whose types `call` can see.
+// The three kinds of command. `+f` makes a lambda a plain function, whose types `call` can see.
 
 Command does(auto f) {
     return [f](Words& words) { call(+f, words); };

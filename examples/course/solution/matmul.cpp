@@ -28,7 +28,9 @@ Array matmul(Array x, Array y) {
             for (int p = 0; p < k; p++) {
                 // With j innermost, the loop runs along memory in both `out` and `b`.
                 Real a_ip = a[(t * m + i) * k + p];
-                for (int j = 0; j < n; j++) out[(t * m + i) * n + j] += a_ip * b[(t * k + p) * n + j];
+                for (int j = 0; j < n; j++) {
+                    out[(t * m + i) * n + j] += a_ip * b[(t * k + p) * n + j];
+                }
             }
         }
     }

@@ -18,11 +18,12 @@ Array load_idx(const std::string& path) {
         return bytes;
     };
     auto header = read(4);
-    if (header[0] != 0 || header[1] != 0 || header[2] != 8) fail(path + " is not an IDX file of bytes");
+    if (header[0] != 0 || header[1] != 0 || header[2] != 8) fail(path + " is not an IDX file");
     Shape shape(header[3]);
     for (int& size : shape) {
         for (int byte : read(4)) size = size << 8 | byte;
     }
+    if (!is_shape(shape)) fail(path + " has the impossible shape " + show(shape));
     auto elements = read(product(shape));
     return dense(shape, Values(elements.begin(), elements.end()));
 }
@@ -32,8 +33,7 @@ Real accuracy(const Tensor& images, const Array& labels, const Parameters& param
     NoGrad guard;
     Array guesses = argmax(mlp(images, parameters).array, -1);
     if (guesses.shape != labels.shape) {
-        fail("guesses of shape " + show(guesses.shape) + " do not go with labels of shape " +
-             show(labels.shape));
+        fail("guesses " + show(guesses.shape) + " do not go with labels " + show(labels.shape));
     }
     return values(mean(zip(guesses, labels, std::equal_to()), {0}, false))[0];
 }

@@ -8,10 +8,12 @@
 
 // These adapt backward functions to take their arguments as a list, and call the wrapper.
 static Tensor unary(Op op, Array result, const Tensor& x, auto back) {
-    return wrap(op, result, {x}, {[=](auto& g, auto& out, auto& args) { return back(g, out, args[0]); }});
+    BackFunc adapted = [=](auto& g, auto& out, auto& args) { return back(g, out, args[0]); };
+    return wrap(op, result, {x}, {adapted});
 }
 
-static Tensor binary(Op op, Array result, const Tensor& x, const Tensor& y, auto back0, auto back1) {
+static Tensor binary(Op op, Array result, const Tensor& x, const Tensor& y,
+                     auto back0, auto back1) {
     auto adapt = [](auto back) -> BackFunc {
         return [=](auto& g, auto& out, auto& args) { return back(g, out, args[0], args[1]); };
     };

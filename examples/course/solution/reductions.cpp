@@ -31,8 +31,9 @@ static Array reduce_axis(const Array& x, int axis, auto combine) {
 
 // The axes stay until the end, so that none changes its number on the way.
 static Array reduce(Array x, const Ints& axes, bool keepdim, auto combine) {
+    Shape shape = reduced_shape(x.shape, axes, keepdim);
     for (int axis : axes) x = reduce_axis(x, axis, combine);
-    return reshape(x, reduced_shape(x.shape, axes, keepdim));
+    return reshape(x, shape);
 }
 
 Array sum(const Array& x, const Ints& axes, bool keepdim) {
@@ -69,7 +70,8 @@ Picks picks(const Shape& shape, const std::vector<Array>& indices) {
     for (int axis = 0; axis < k; axis++) {
         Values index = values(expand(indices[axis], together));
         for (std::size_t r = 0; r < rows.size(); r++) {
-            if (!(0 <= index[r] && index[r] < shape[axis])) fail("an index is outside " + show(shape));
+            bool is_inside = 0 <= index[r] && index[r] < shape[axis];
+            if (!is_inside) fail("an index is outside " + show(shape));
             rows[r] = rows[r] * shape[axis] + static_cast<int>(index[r]);
         }
     }

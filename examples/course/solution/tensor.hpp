@@ -14,6 +14,7 @@ struct Tensor {
     std::shared_ptr<Node> node;
 
     bool needs_grad() const { return node != nullptr; }
+    bool has_grad() const;
 };
 
 // From (grad_out, out, args) to the gradient of one argument. It may capture settings, by value,

@@ -26,7 +26,7 @@ Tensor mlp(Tensor x, const Parameters& parameters) {
 Tensor cross_entropy(const Tensor& logits, const Array& labels) {
     const Shape& shape = logits.array.shape;
     if (shape.size() != 2 || labels.shape != Shape{shape[0]}) {
-        fail("logits of shape " + show(shape) + " do not go with labels of shape " + show(labels.shape));
+        fail("logits " + show(shape) + " do not go with labels " + show(labels.shape));
     }
     // Taking away each row's maximum changes no probability, and leaves no exponent above 0.
     Tensor x = logits - constant(max(logits.array, {-1}, true));
@@ -38,13 +38,14 @@ Tensor cross_entropy(const Tensor& logits, const Array& labels) {
 // A parameter gets a new array and keeps its node. Older recipes still hold the old array.
 void sgd(Real rate, const Parameters& parameters) {
     for (Tensor* parameter : parameters) {
-        if (!parameter->node || !parameter->node->grad) continue;
+        if (!parameter->has_grad()) continue;
         parameter->array = parameter->array - scalar(rate) * *parameter->node->grad;
     }
 }
 
 // Returns the loss before the step.
-Real train_step(Real rate, const Tensor& images, const Array& labels, const Parameters& parameters) {
+Real train_step(Real rate, const Tensor& images, const Array& labels,
+                const Parameters& parameters) {
     Tensor loss = mean(cross_entropy(mlp(images, parameters), labels), {0}, false);
     for (Tensor* parameter : parameters) zero_grad(*parameter);
     backprop(loss, scalar(1));

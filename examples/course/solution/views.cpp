@@ -17,11 +17,15 @@ int product(const Ints& sizes) {
     return std::accumulate(sizes.begin(), sizes.end(), 1, std::multiplies());
 }
 
+bool is_shape(const Ints& sizes) {
+    return std::ranges::all_of(sizes, [](int size) { return size > 0; });
+}
+
 // A negative axis counts from the end.
 int resolve_axis(int axis, const Shape& shape) {
-    int ndim = std::ssize(shape), resolved = axis < 0 ? axis + ndim : axis;
-    if (resolved < 0 || resolved >= ndim) fail(show(shape) + " has no axis " + std::to_string(axis));
-    return resolved;
+    int ndim = std::ssize(shape);
+    if (axis < -ndim || axis >= ndim) fail(show(shape) + " has no axis " + std::to_string(axis));
+    return axis < 0 ? axis + ndim : axis;
 }
 
 // Each stride is the product of the sizes after it.
@@ -93,8 +97,7 @@ Array slice(Array x, int axis, int start, int end, int step) {
 Array reshape(const Array& x, Shape shape) {
     auto unknown = std::ranges::find(shape, -1);
     if (unknown != shape.end() && product(shape) < 0) *unknown = product(x.shape) / -product(shape);
-    bool is_shape = std::ranges::all_of(shape, [](int size) { return size > 0; });
-    if (!is_shape || product(shape) != product(x.shape)) {
+    if (!is_shape(shape) || product(shape) != product(x.shape)) {
         fail("cannot reshape " + show(x.shape) + " to " + show(shape));
     }
     if (x.strides != dense_strides(x.shape)) return dense(shape, values(x));

@@ -5,3 +5,4 @@ mod grade;
 mod lab;
 mod notes;
 mod platforms;
+mod solution;

@@ -1,4 +1,4 @@
-"""A right engine for checking the grader, as unlike engine.cpp as it can be.
+"""A right engine for checking the grader, as unlike the C++ solution as it can be.
 
 If you are writing your own, stop here: this is the answer. An array is nested lists of 64-bit
 floats, with no strides and no views, and the backward pass is in Kahn's order, with no sort. It

@@ -8,7 +8,8 @@
 //! assert_eq!(x.grad().unwrap(), Array::new([[2.0, 4.0], [6.0, 8.0]]));
 //! ```
 //!
-//! This is the reference; `NOTES.md` in the repository is the book. From the ground up:
+//! This is the reference; `NOTES.md` in the repository is the book, and `examples/course/PART2.md`
+//! its second part. From the ground up:
 //!
 //! | Layer | What it adds |
 //! |---|---|

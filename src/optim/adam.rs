@@ -14,22 +14,9 @@ use crate::{Array, Float, fast};
 /// value -= rate · (mean / (1 − β₁ᵗ)) / (√(square / (1 − β₂ᵗ)) + eps)
 /// ```
 ///
-/// Weight decay, 0 by default, is added to the gradient.
+/// Weight decay, 0 by default, is added to the gradient. [`AdamW`](super::AdamW) keeps the two apart.
 ///
-/// # The idea
-/// One learning rate cannot suit both a value with huge gradients and one with tiny ones. So divide
-/// each gradient by its own usual size, √square. A value whose gradients agree then moves by about
-/// `rate` at each step, whatever their scale, and one whose gradients keep changing sign moves less.
-///
-/// # The derivation
-/// The averages start at zero, so at first they are too small. If every gradient is g, then after
-/// t steps mean = (1 − β)·(1 + β + … + βᵗ⁻¹)·g = (1 − βᵗ)·g. Dividing by 1 − βᵗ gives back g, and
-/// likewise g² for the square. That is called *bias correction*.
-///
-/// # The usual mistake
-/// is to leave it out, because the two errors seem to cancel. With the default betas, the first
-/// step is then 0.1 / √0.001 ≈ 3.2 times too long. The other is to expect weight decay to shrink all
-/// values alike: as part of the gradient it too is divided by √square. [`AdamW`](super::AdamW) mends that.
+/// The lesson is "Momentum and Adam", in the repository's `examples/course/PART2.md`.
 #[derive(Debug)]
 #[must_use]
 pub struct Adam<T: Float = f32> {

@@ -1,4 +1,5 @@
-//! The tuned matrix product, for f32 and f64. NOTES.md explains why it is fast.
+//! The tuned matrix product, for f32 and f64. See "Why the fast matmul is fast", in
+//! `examples/course/PART2.md`.
 //!
 //! This file checks the bounds, picks the instructions and shares the result out among threads.
 //! `blocks` cuts one thread's part to fit the caches, `tile` is the loop that does the

@@ -11,31 +11,10 @@ use crate::nn::common::*;
 /// is `[…, queries, out]`. If `causal`, query `i` sees only keys 0 to `i`. For padding or a KV
 /// cache, see [`attention_with`].
 ///
-/// # The idea
-/// A dictionary gives the value of the one key that equals the query, and that has no useful
-/// gradient. Attention is a soft look-up: it *scores* every key by its dot product with the query,
-/// turns the scores into weights that add up to 1, and mixes all the values by those weights.
+/// The `queries × keys` weights are not kept, but computed again going backward, a block of queries
+/// at a time. In f32 the memory then grows only in proportion to the length.
 ///
-/// # The derivation
-/// If the elements of a query and a key are independent, with mean 0 and variance 1, their dot
-/// product has variance `width`. Scores so far apart would give one key all the weight, and there
-/// the softmax is flat. Dividing by √width brings the variance back to 1.
-///
-/// The gradients need no new rule. With scores S, weights P = softmax(S) and out = P · V:
-///
-/// ```text
-/// grad_V = Pᵀ · grad_out              grad_P = grad_out · Vᵀ
-/// grad_S = P × (grad_P − Σ grad_P × P)     elementwise, with the sum along each row
-/// grad_Q = grad_S · K / √width        grad_K = grad_Sᵀ · Q / √width
-/// ```
-///
-/// P has `queries × keys` elements, so it is not kept, but computed again going backward, a block
-/// of queries at a time. In f32 the memory then grows only in proportion to the length.
-///
-/// # The usual mistake
-/// is to hide a key by setting its score to 0, which still gives it the weight e⁰; or by zeroing
-/// its weight after the softmax, when it has already taken its share from the others. Set its
-/// score to −∞, before the softmax.
+/// The lesson is "Attention", in the repository's `examples/course/PART2.md`.
 #[doc(alias = "scaled_dot_product_attention")]
 #[track_caller]
 pub fn attention<T: Float>(

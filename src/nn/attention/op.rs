@@ -1,6 +1,6 @@
 //! Attention as one op. It could be composed of `matmul` and `softmax`, but the graph would then
 //! keep the scores and the weights, with `queries × keys` numbers in each. This op keeps neither,
-//! and computes them again going backward. [`attention`](crate::nn::attention) derives the formulas.
+//! and computes them again going backward. "Attention", in `examples/course/PART2.md`, has the formulas.
 //!
 //! The code here still makes those matrices whole, for a moment. Its twin in `fast` never does.
 //! A row of the weights depends on only one query, so the twin takes a *block* of 64 queries at a

@@ -15,24 +15,13 @@ use crate::ops::more::check_bias;
 /// assert_eq!(conv2d(&x, &weight, None, 1, 0).to_vec(), [21.0, 32.0]);
 /// ```
 ///
-/// # The idea
-/// An edge is an edge wherever it is in a picture. So in place of one weight for each pixel, a
-/// *filter* has a few, for a small window, and is used at every place where the window stops:
+/// As in PyTorch, the filters are not flipped:
 ///
 /// ```text
 /// out[f, i, j] = bias[f] + Σ over c, r, s of  weight[f, c, r, s] · x[c, i·stride + r, j·stride + s]
 /// ```
 ///
-/// # The derivation
-/// Copy what the window sees at each stop into one column of a matrix of *patches*, which is called
-/// im2col, and lay each filter out as a row. The sum above is then `out = weight · patches`, and we
-/// know a matrix product's gradients. The weight's is `grad_out · patchesᵀ`, summed over the images.
-/// The patches' is `weightᵀ · grad_out`. Copying is undone by adding (col2im), so each pixel gets
-/// the sum over all the patches that it was in.
-///
-/// # The usual mistake
-/// is to assign in col2im, and not add. That is right only while the windows do not overlap. The
-/// other is to flip the filters, as a textbook's convolution does: PyTorch does not, and nor do we.
+/// The lesson is "Convolution", in the repository's `examples/course/PART2.md`.
 #[track_caller]
 pub fn conv2d<T: Float>(
     x: &Tensor<T>,

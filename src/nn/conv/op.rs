@@ -1,4 +1,4 @@
-//! Convolution, as a matrix product. [`conv2d`](crate::nn::conv2d) has the lesson.
+//! Convolution, as a matrix product. The lesson is "Convolution", in `examples/course/PART2.md`.
 //!
 //! *Unfolding* an image (im2col) writes what the window sees at each stop as one column of a matrix
 //! of patches. With each filter as one row, `out = weight · patches`, and both gradients are those

@@ -6,28 +6,11 @@ use crate::nn::common::*;
 
 /// Normalises over the last axes of `x`, which must have the shape of `weight` and `bias`.
 ///
-/// # The idea
-/// Each layer changes the scale of its input a little, and over many layers that compounds. A norm
-/// resets it: shift each example's features to mean 0, and scale them to variance 1. A learned
-/// weight and bias then let the network choose another scale, on purpose.
-///
 /// ```text
-/// spread = √(variance + eps)      y = (x − mean) / spread      out = y × weight + bias
+/// out = (x − mean) / √(variance + eps) × weight + bias      the variance is over n, not n − 1
 /// ```
 ///
-/// # The derivation
-/// Let g = grad_out × weight be the gradient of y. Each of the n features acts on y in three ways:
-/// directly; through the mean, with ∂mean/∂xᵢ = 1/n; and through the spread, with ∂spread/∂xᵢ = yᵢ/n.
-/// Each way gives one term:
-///
-/// ```text
-/// grad_x = (g − mean(g) − y × mean(g × y)) / spread
-/// ```
-///
-/// # The usual mistake
-/// is to treat the mean and the spread as constants, which loses the last two terms. To check, add
-/// up one example's gradient: shifting all its features changes nothing, so the sum must be 0.
-/// The other is to divide the variance by n − 1; here it is n.
+/// The lesson is "Tokens, softmax and layer norm", in the repository's `examples/course/PART2.md`.
 #[track_caller]
 pub fn layer_norm<T: Float>(
     x: &Tensor<T>,

@@ -1,7 +1,5 @@
 //! The look of a course: a checklist of its stages, and sections that explain one failure.
 
-use std::fmt::Display;
-
 use super::common::terminal::{Colour, Ink, WIDTH};
 
 /// How a stage went.
@@ -14,13 +12,13 @@ pub enum Mark {
 }
 
 /// One line of the checklist.
-pub fn row(colour: Colour, mark: Mark, number: impl Display, name: &str, note: &str) -> String {
+pub fn row(colour: Colour, mark: Mark, name: &str, note: &str) -> String {
     let (ink, sign) = match mark {
         Mark::Passed => (Ink::Green, '✓'),
         Mark::Failed => (Ink::Red, '✗'),
         Mark::NotRun => (Ink::Faint, '·'),
     };
-    colour.paint(ink, format!("{sign} {number:>2} {name:14} {note}").trim_end())
+    colour.paint(ink, format!("{sign} {name:14} {note}").trim_end())
 }
 
 /// An empty line, a heading, and `body` indented under it.

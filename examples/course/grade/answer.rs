@@ -164,6 +164,11 @@ impl Engine {
         })
     }
 
+    /// What `name` stands for, in the scalar engine or among the tensors.
+    pub fn tensor(&self, name: &str, is_scalar: bool) -> Option<Tensor> {
+        if is_scalar { &self.scalars } else { &self.tensors }.tensor(&mut Words(name)).ok()
+    }
+
     fn obey(&mut self, command: &str, words: &mut Words) -> Result<Option<String>> {
         // A scalar is a tensor with no axes, in a table of its own.
         let (names, op) = match command.strip_prefix("scalar_") {

@@ -79,6 +79,11 @@ impl Child {
         Ok(Self { process, warden, was_suspended: false, input, output, errors, error_reader })
     }
 
+    /// The system's number for the process.
+    pub fn id(&self) -> u32 {
+        self.process.id()
+    }
+
     /// Queues `text` for the program's input. If it has died, [`next`](Self::next) will say so.
     pub fn send(&self, text: String) {
         if let Some(input) = &self.input {

@@ -18,14 +18,77 @@ const FILES: [&str; 4] = [
     "train-labels-idx1-ubyte",
 ];
 
+/// Small IDX files, each with its sizes, and values that are repeated to fill it.
+pub const SAMPLES: [(&str, &[u32], &[u8]); 9] = [
+    ("three.idx", &[3], &[1, 2, 3]),
+    ("two-by-three.idx", &[2, 3], &[1, 2, 3, 4, 5, 6]),
+    ("four-axes.idx", &[2, 1, 3, 2], &[1, 2, 3, 4, 5]),
+    ("with two spaces.idx", &[3], &[1, 2, 3]),
+    ("blanks.idx", &[8], &[32, 9, 10, 13, 10, 26, 0, 1]),
+    ("high-values.idx", &[4], &[127, 128, 255, 1]),
+    ("high-size.idx", &[200], &[1, 2, 3]),
+    // Its size's bytes are 0 1 1 0, in either order.
+    ("either-way.idx", &[65792], &[1, 2, 3]),
+    ("no-axes.idx", &[], &[7]),
+];
+
+fn write_samples(folder: &Path) -> io::Result<()> {
+    fs::create_dir_all(folder)?;
+    for (name, shape, values) in SAMPLES {
+        let mut bytes = vec![0, 0, 8, shape.len() as u8];
+        bytes.extend(shape.iter().flat_map(|size| size.to_be_bytes()));
+        bytes.extend(values.iter().cycle().take(shape.iter().product::<u32>() as usize));
+        if fs::read(folder.join(name)).ok().as_ref() != Some(&bytes) {
+            write_whole(&folder.join(name), &bytes)?;
+        }
+    }
+    Ok(())
+}
+
 /// Unpacks the files that `stage` reads into a folder beside the grader, and names that folder.
 pub fn unpack_for(stage: &Stage) -> Result<String, Stop> {
     let grader = env::current_exe().map_err(|error| Stop::Failed(error.to_string()))?;
     let folder = grader.with_file_name("unpacked-mnist");
+    if stage.text.contains(SAMPLES[0].0) {
+        write_samples(&folder).map_err(|error| Stop::file(&folder, error.to_string()))?;
+    }
     for name in FILES.iter().filter(|&name| stage.is_long() || stage.text.contains(name)) {
         unpack(&Path::new(CHECKOUT).join(format!("{name}.gz")), &folder.join(name))?;
     }
+    if stage.is_long() {
+        write_sorted(&folder).map_err(|error| Stop::file(&folder, error.to_string()))?;
+    }
     Ok(folder.display().to_string())
+}
+
+/// Copies the four files into `folder/sorted`, with the training set in the order of its labels.
+/// That makes no difference to a run that shuffles, and ruins one that does not.
+fn write_sorted(folder: &Path) -> io::Result<()> {
+    let sorted = folder.join("sorted");
+    fs::create_dir_all(&sorted)?;
+    let labels = fs::read(folder.join(FILES[3]))?;
+    let mut order = Vec::from_iter(0..labels.len().saturating_sub(8));
+    order.sort_by_key(|&example| labels[8 + example]);
+    for name in FILES.into_iter().filter(|name| !sorted.join(name).exists()) {
+        let mut bytes = fs::read(folder.join(name))?;
+        if name.starts_with("train") {
+            let (header, size) = if name.contains("images") { (16, 784) } else { (8, 1) };
+            let values = bytes.split_off(header.min(bytes.len()));
+            let rows = Vec::from_iter(values.chunks(size));
+            for &example in &order {
+                bytes.extend_from_slice(rows.get(example).ok_or(io::ErrorKind::UnexpectedEof)?);
+            }
+        }
+        write_whole(&sorted.join(name), &bytes)?;
+    }
+    Ok(())
+}
+
+/// Another grader may be reading the file, so it appears whole or not at all.
+fn write_whole(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    let partial = path.with_extension(format!("{}.tmp", process::id()));
+    fs::write(&partial, bytes)?;
+    fs::rename(partial, path)
 }
 
 /// Unpacks one file, unless that was done before. It appears at `to` whole, or not at all.

@@ -22,12 +22,13 @@ Usage: cargo run --example grade -- [FLAGS] COMMAND [ARG...]
 
   COMMAND        starts your program, which reads one command from each line of
                  its input; the command `grade` is the grader itself
-  --stage S      only this stage, by number or name: scalars, views,
+  --stage S      only this stage, by its name: scalars, views,
                  broadcasting, reductions, matmul, backward, engine, ops,
                  training, mnist, mnist-run, second
   --quick        leave out mnist-run, which trains for minutes
   --patience N   wait N seconds for a small answer, and longer in proportion for
                  a big one (the default is 4)
+  --seed N       draw other random programs (the default is 0)
   --start        write a program that holds only the reading loop into DIR, in
                  cpp, python, rust or javascript
   --solution     write our C++ engine, as it stands after stage S, into DIR
@@ -57,19 +58,22 @@ pub fn parse(words: impl IntoIterator<Item = OsString>) -> Result<Task, Stop> {
             Some(name @ ("--quick" | "--answer" | "--commands" | "--start" | "--solution")) => {
                 switches.push(name.to_owned());
             }
-            Some("--stage" | "--patience") => pairs.extend([word].into_iter().chain(words.next())),
+            Some("--stage" | "--patience" | "--seed") => {
+                pairs.extend([word].into_iter().chain(words.next()))
+            }
             _ => pairs.push(word),
         }
     }
     let rest: Vec<OsString> = words.collect();
     let has_pairs = !pairs.is_empty();
-    let args = Args::parse(pairs, &["--stage", "--patience"], HELP)?;
+    let args = Args::parse(pairs, &["--stage", "--patience", "--seed"], HELP)?;
     let wanted = format!("a stage's name or a number from 1 to {}", STAGES.len());
     let stage = args.value("--stage", &wanted, Stage::find)?;
     let all_or_one = |keep: fn(&&Stage) -> bool| {
         stage.map_or_else(|| STAGES.iter().filter(keep).collect(), |stage| vec![stage])
     };
     let patience = Duration::from_secs(args.whole("--patience", 1..=3600)?.unwrap_or(4));
+    let seed = args.whole("--seed", 0..=u64::MAX)?.unwrap_or(0);
 
     let bad = |message: &str| Err(Stop::BadFlag(message.into()));
     match (&switches.iter().map(String::as_str).collect::<Vec<_>>()[..], &rest[..]) {
@@ -94,22 +98,23 @@ pub fn parse(words: impl IntoIterator<Item = OsString>) -> Result<Task, Stop> {
         }
         (["--solution"], _) => bad("--solution takes a stage (such as views) and a folder"),
         ([] | ["--quick"], []) => bad("give the command that starts your program"),
-        ([], _) => {
-            Ok(Task::Grade(all_or_one(|stage| !stage.is_optional()), learner(rest, patience)?))
-        }
+        ([], _) => Ok(Task::Grade(
+            all_or_one(|stage| !stage.is_optional()),
+            learner(rest, patience, seed)?,
+        )),
         (["--quick"], _) if stage.is_some() => bad("give either --quick or --stage"),
         (["--quick"], _) => {
             let quick = all_or_one(|stage| !stage.is_long() && !stage.is_optional());
-            Ok(Task::Grade(quick, learner(rest, patience)?))
+            Ok(Task::Grade(quick, learner(rest, patience, seed)?))
         }
         (switches, _) => bad(&format!("{} do not go together", switches.join(" and "))),
     }
 }
 
-fn learner(mut command: Vec<OsString>, patience: Duration) -> Result<Learner, Stop> {
+fn learner(mut command: Vec<OsString>, patience: Duration, seed: u64) -> Result<Learner, Stop> {
     if command[0] == "grade" {
         let failed = |error| Stop::Failed(format!("cannot find the grader's own file: {error}"));
         command[0] = env::current_exe().map_err(failed)?.into();
     }
-    Ok(Learner { command, patience })
+    Ok(Learner { command, patience, seed })
 }

@@ -22,6 +22,8 @@ pub struct Learner {
     pub command: Vec<OsString>,
     /// How long it may take over a small answer.
     pub patience: Duration,
+    /// Which random programs it is given.
+    pub seed: u64,
 }
 
 /// How a stage went.

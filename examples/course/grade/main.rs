@@ -7,7 +7,8 @@
 //! ```
 //!
 //! It sends small programs to your program's standard input, and reads the answers from its
-//! standard output. The tests are in `stages/`, and their answers are PyTorch's.
+//! standard output. The tests are in `stages/`, and their answers are PyTorch's. Each stage
+//! ends with programs from `random/`, and after a failure `diagnose/` looks for the mistake.
 
 pub mod answer;
 #[path = "../checklist.rs"]
@@ -15,10 +16,13 @@ mod checklist;
 pub mod child;
 #[path = "../../common/mod.rs"]
 pub mod common;
+pub mod diagnose;
 pub mod digits;
 pub mod flags;
 pub mod judge;
+pub mod leak;
 pub mod platform;
+pub mod random;
 pub mod reply;
 pub mod report;
 pub mod solution;
@@ -32,8 +36,8 @@ use checklist::{Mark, row};
 use common::Stop;
 use common::terminal::{Colour, escape, say};
 use flags::Task;
-use judge::Learner;
-use stages::Stage;
+use judge::{Learner, Outcome};
+use stages::{Stage, Test};
 
 /// Runs `stages` until one fails, and hands each piece of the report to `show`. True if all pass.
 pub fn grade(
@@ -42,27 +46,60 @@ pub fn grade(
     colour: Colour,
     mut show: impl FnMut(String),
 ) -> Result<bool, Stop> {
-    let line = |mark, stage: &Stage, note: &str| row(colour, mark, stage.number, stage.name, note);
+    let line = |mark, stage: &Stage, note: &str| row(colour, mark, stage.name, note);
     for (done, &stage) in stages.iter().enumerate() {
         if stage.is_long() {
             show(report::long_run(stage, learner));
         }
-        let tests = stage.tests();
+        let mut tests = stage.tests();
+        // The random programs go before any deep graph, whose crash could have many causes.
+        let deep = tests.iter().position(|test| test.group == stages::LARGE).unwrap_or(tests.len());
+        tests.splice(deep..deep, random::tests(stage, learner.seed));
+        let mut groups = Vec::from_iter(tests.iter().map(|test| test.group));
+        let watches_memory = stage.name == "training";
+        groups.extend(watches_memory.then_some(leak::GROUP));
+
         let mnist = digits::unpack_for(stage)?;
         let outcome = judge::run(stage, &tests, learner, &mnist)?;
-        let Some(failure) = &outcome.failure else {
-            show(line(Mark::Passed, stage, &report::passed(stage, tests.len(), &outcome)));
+        let (passed, text) = if let Some(failure) = &outcome.failure {
+            (failure.test, explain(stage, &tests[failure.test], &outcome, learner, &mnist, colour)?)
+        } else if watches_memory && let Some((round, finding)) = leak::find(stage, learner) {
+            (tests.len(), report::leak(colour, &round, &finding))
+        } else {
+            show(line(Mark::Passed, stage, &report::passed(stage, groups.len(), &outcome)));
             report::chatter(colour, &outcome.errors).into_iter().for_each(&mut show);
             continue;
         };
-        show(line(Mark::Failed, stage, &format!("{} of {} passed", failure.test, tests.len())));
+        show(line(Mark::Failed, stage, &format!("{passed} of {} passed", groups.len())));
+        report::groups(colour, &groups, passed).into_iter().for_each(&mut show);
         stages[done + 1..].iter().for_each(|stage| show(line(Mark::NotRun, stage, "")));
-        let text = report::failure(colour, stage, &tests[failure.test], failure, &outcome.errors);
         show(text.replace("{mnist}", &escape(&mnist)));
         return Ok(false);
     }
     show(report::success(stages));
     Ok(true)
+}
+
+/// The report on the test that failed. A random one gives way to a smaller one that fails too.
+fn explain(
+    stage: &Stage,
+    test: &Test,
+    outcome: &Outcome,
+    learner: &Learner,
+    mnist: &str,
+    colour: Colour,
+) -> Result<String, Stop> {
+    let failure = outcome.failure.as_ref().expect("the test failed");
+    let finding = diagnose::diagnose(stage, test, failure, learner, mnist);
+    let finding = finding.as_ref();
+    if test.group == random::GROUP
+        && let Some(small) = finding.and_then(|finding| finding.example(stage))
+        && let Outcome { failure: Some(failure), errors, .. } =
+            judge::run(stage, std::slice::from_ref(&small), learner, mnist)?
+    {
+        return Ok(report::failure(colour, stage, &small, &failure, finding, &errors));
+    }
+    Ok(report::failure(colour, stage, test, failure, finding, &outcome.errors))
 }
 
 /// Does what the command line asks. False if a stage failed, or `--answer` met a bad line.

@@ -1,18 +1,41 @@
 //! What the grader says. All text from the learner's program passes through [`clip`].
 
-use super::checklist::{section, wrap};
+use super::checklist::{Mark, row, section, wrap};
 use super::common::terminal::{Colour, Ink, commas, escape};
+use super::diagnose::Finding;
 use super::judge::{Failure, Fault, Learner, Outcome};
 use super::platform::death;
-use super::reply::{Reply, first_difference};
+use super::reply::{Reply, first_difference, misprint};
 use super::stages::{self, Definition, Question, STAGES, Stage, Step, Test, command_of};
 
+const LIKELY: &str = "The likely mistake";
 /// How many values of an array are shown.
 const MOST_VALUES: usize = 12;
 /// Most tests stay whole within this, so that they can be pasted into a program.
 const LONGEST_COMMAND: usize = 156;
 /// How many lines of standard error are shown, for a stage that failed and for one that passed.
 const ERROR_LINES: [usize; 2] = [20, 3];
+
+/// The lines for a stage's groups of tests, of which the one at `failed` was the last to run.
+pub fn groups(colour: Colour, groups: &[&str], failed: usize) -> Vec<String> {
+    let (mut lines, mut start) = (Vec::new(), 0);
+    for group in groups.chunk_by(|a, b| a == b) {
+        let mark = match failed.checked_sub(start) {
+            None => Mark::NotRun,
+            Some(passed) if passed < group.len() => Mark::Failed,
+            Some(_) => Mark::Passed,
+        };
+        lines.push(format!("    {}", row(colour, mark, group[0], "")));
+        start += group.len();
+    }
+    if groups.contains(&"") { Vec::new() } else { lines }
+}
+
+/// The report on an engine whose memory grows, in rounds of these lines.
+pub fn leak(colour: Colour, round: &str, finding: &Finding) -> String {
+    let test = section(colour, "Test: these lines, over and over", round);
+    format!("{test}\n{}", section(colour, LIKELY, &wrap(&finding.text, 0)))
+}
 
 /// The warning before the real run.
 pub fn long_run(stage: &Stage, learner: &Learner) -> String {
@@ -62,7 +85,7 @@ pub fn commands(colour: Colour, stages: &[&Stage]) -> String {
         if body.is_empty() {
             body = format!("No new command. See \"{}\" in NOTES.md.", stage.chapter);
         }
-        parts.push(section(colour, &format!("Stage {}, {}", stage.number, stage.name), &body));
+        parts.push(section(colour, &format!("The {} stage", stage.name), &body));
     }
     parts.join("\n").trim_start().into()
 }
@@ -81,6 +104,7 @@ pub fn failure(
     stage: &Stage,
     test: &Test,
     failure: &Failure,
+    finding: Option<&Finding>,
     errors: &str,
 ) -> String {
     let steps = &test.steps[..failure.step.map_or(test.steps.len(), |step| step + 1)];
@@ -88,15 +112,36 @@ pub fn failure(
         Some(Step::Ask(question)) => Some(question),
         _ => None,
     };
-    let (heading, mistake) = likely_mistake(test, question, &failure.fault).unwrap_or_default();
-    let chapter = format!("\"{}\" in NOTES.md", stage.chapter);
+    let heading = match finding {
+        Some(Finding { is_unbuilt: true, .. }) => "What to build next",
+        Some(Finding { is_guess: true, .. }) => "One thing to check",
+        _ => LIKELY,
+    };
+    let paragraphs = finding.iter().flat_map(|finding| finding.text.split("\n\n"));
+    let mistake = Vec::from_iter(paragraphs.map(|text| wrap(text, 0))).join("\n\n");
+    let is_unbuilt = finding.is_some_and(|finding| finding.is_unbuilt);
+    let happened =
+        if is_unbuilt { String::new() } else { what_happened(colour, question, &failure.fault) };
+    // A signal, or on Windows a code below 0, is the system's doing and not the program's.
+    let is_crash =
+        matches!(failure.fault, Fault::Ended(status) if status.code().is_none_or(|code| code < 0));
+    let culprit = finding.and_then(|finding| finding.op);
+    let is_culprit = |definition: &Definition| Some(command_of(definition.usage)) == culprit;
+    let definitions = match stages::definitions().find(is_culprit) {
+        Some(definition) => vec![definition],
+        None => involved(stage, steps, &failure.fault),
+    };
     let sections = [
         (&*format!("Test: {}", test.title), program(colour, steps, question.is_some())),
-        ("What happened", what_happened(colour, question, &failure.fault)),
+        ("What happened", happened),
         ("Your program's standard error", last_lines(errors, ERROR_LINES[0]).join("\n")),
-        (heading, wrap(mistake, 0)),
-        ("Definitions", define(colour, involved(stage, steps, &failure.fault).into_iter())),
-        ("Read", chapter),
+        (heading, mistake),
+        (
+            "To find the line",
+            if is_crash && !is_unbuilt { wrap(SANITIZERS, 0) } else { String::new() },
+        ),
+        ("Definitions", define(colour, definitions.into_iter())),
+        ("Read", format!("\"{}\" in NOTES.md", stage.chapter)),
     ];
     let filled = sections.iter().filter(|(_, body)| !body.is_empty());
     filled.map(|(heading, body)| section(colour, heading, body)).collect::<Vec<_>>().join("\n")
@@ -136,7 +181,9 @@ fn what_happened(colour: Colour, question: Option<&Question>, fault: &Fault) -> 
         (Fault::Rubbish(line, why), _) => {
             let expected = question.map_or("", |question| question.expected);
             let lines = format!("expected  {}\nyours     {}", clip(expected, 66), clip(line, 66));
-            format!("{lines}\n{}", say(format!("That is not an answer. {why} {DEBUGGING}")))
+            let has_words = line.split_whitespace().any(|word| word.parse::<f64>().is_err());
+            let hint = if has_words && misprint(line).is_none() { DEBUGGING } else { "" };
+            format!("{lines}\n{}", say(format!("That is not an answer. {why} {hint}")))
         }
         (Fault::Unknown(command), _) => {
             say(format!("Your program does not know `{}` yet. Build it next.", clip(command, 40)))
@@ -183,10 +230,15 @@ fn what_happened(colour: Colour, question: Option<&Question>, fault: &Fault) -> 
     }
 }
 
+const SANITIZERS: &str = "Give your program this test's lines in a debugger. In C or C++, build \
+    it with -g -fsanitize=address,undefined, and it will name the line.";
 const DEBUGGING: &str = "Debugging output belongs on standard error.";
 
 /// "expected" over "yours", with the values in columns and the first difference marked.
 fn compare(colour: Colour, expected: &Reply, yours: &Reply) -> String {
+    if let Reply::Precisely(right) = expected {
+        return compare(colour, right, yours) + "\nHere six significant digits must be right.";
+    }
     let difference = match (expected, yours) {
         (Reply::Array(shape, a), Reply::Array(other, b)) if shape == other => {
             first_difference(a, b).map(|position| (shape, position))
@@ -220,7 +272,9 @@ fn compare(colour: Colour, expected: &Reply, yours: &Reply) -> String {
             let index = index_of(position, shape);
             format!("{text}\n{:indent$}^\nThe first difference is at index {index:?}.", "")
         }
-        (None, Reply::Array(..), Reply::Array(..)) => text + "\nThe shapes differ.",
+        (None, Reply::Array(shape, _), Reply::Array(other, _)) if shape != other => {
+            text + "\nThe shapes differ."
+        }
         (_, Reply::AtLeast(_), Reply::Number(yours)) if *yours > 1.0 => {
             text + "\nAn accuracy is a share, from 0 to 1."
         }
@@ -237,6 +291,7 @@ fn cells(reply: &Reply, first: usize, count: usize) -> Vec<String> {
     match reply {
         Reply::None => vec!["none".into()],
         Reply::Number(value) => vec![number(*value)],
+        Reply::Precisely(reply) => cells(reply, first, count),
         Reply::AtLeast(bound) => vec![format!("at least {bound}")],
         Reply::Array(shape, values) => {
             let mut cells = vec![format!("shape {}, values", clip(&format!("{shape:?}"), 30))];
@@ -261,25 +316,6 @@ fn index_of(mut position: usize, shape: &[usize]) -> Vec<usize> {
         (position, index[axis]) = (position / size, position % size);
     }
     index
-}
-
-/// A heading that says how sure the grader is, and the mistake.
-fn likely_mistake(
-    test: &Test,
-    question: Option<&Question>,
-    fault: &Fault,
-) -> Option<(&'static str, &'static str)> {
-    const LIKELY: &str = "The likely mistake";
-    let (heading, id) = match fault {
-        Fault::Wrong(yours) => match question?.mistake_behind(yours) {
-            Some(id) => (LIKELY, id),
-            None => ("One thing to check", test.if_wrong?),
-        },
-        Fault::Ended(status) if !status.success() => (LIKELY, test.if_crash?),
-        Fault::Hung(_) if question.is_some() => (LIKELY, test.if_hang?),
-        _ => return None,
-    };
-    Some((heading, stages::mistake(id)?))
 }
 
 /// The commands to define: the unknown one, or else the test's new ones, or else all that it uses.

@@ -34,11 +34,18 @@ pub static STAGES: [Stage; 12] = stages! {
     12 "12" "second" "Gradients of gradients"
 };
 
+/// The group of tests whose graphs are too large to experiment on.
+pub const LARGE: &str = "step 8: large graphs";
+
 /// A small program, and what it should answer.
 #[derive(Default)]
 pub struct Test {
     /// What it tests, in plain words.
     pub title: &'static str,
+    /// The part of the stage that it belongs to, if the stage has parts.
+    pub group: &'static str,
+    /// The rule that it was written to check, in words.
+    pub rule: Option<&'static str>,
     /// The program.
     pub steps: Vec<Step>,
     /// The likely mistake if the learner's program dies here.
@@ -63,7 +70,7 @@ pub enum Step {
 pub struct Question {
     /// What is sent.
     pub line: &'static str,
-    /// The right answer, or `>= BOUND`.
+    /// The right answer, or `>= BOUND`, or `== ANSWER` if six digits must be right.
     pub expected: &'static str,
     /// Mistakes, each with the answer that it leads to.
     pub known: Vec<(&'static str, &'static str)>,
@@ -83,6 +90,11 @@ impl Stage {
         STAGES.iter().find(|stage| stage.name == word || word.parse() == Ok(stage.number))
     }
 
+    /// Whether this is the stage of that name, or a later one.
+    pub fn has_reached(&self, name: &str) -> bool {
+        Self::find(name).is_some_and(|stage| stage.number <= self.number)
+    }
+
     /// Whether this is the real training run.
     pub fn is_long(&self) -> bool {
         self.name == "mnist-run"
@@ -96,10 +108,12 @@ impl Stage {
     /// The tests, smallest first. Panics if the file, which is compiled in, is malformed.
     pub fn tests(&self) -> Vec<Test> {
         let mut tests: Vec<Test> = Vec::new();
-        let mut lines = content(self.text);
+        let (mut lines, mut group) = (content(self.text), "");
         while let Some(line) = lines.next() {
-            if let Some(title) = line.strip_prefix("test ") {
-                tests.push(Test { title, ..Test::default() });
+            if let Some(name) = line.strip_prefix("group ") {
+                group = name;
+            } else if let Some(title) = line.strip_prefix("test ") {
+                tests.push(Test { title, group, ..Test::default() });
             } else if tests.last_mut().and_then(|test| test.read(line, &mut lines)).is_none() {
                 panic!("stage {}: this line is out of place: {line}", self.name);
             }
@@ -117,15 +131,16 @@ impl Test {
         match line.split_once(' ').unwrap_or((line, "")) {
             ("!crash", id) => self.if_crash = Some(id),
             ("!hang", id) => self.if_hang = Some(id),
+            ("!rule", text) => self.rule = Some(text),
             ("?", id) => self.if_wrong = Some(id),
             ("repeat", times) => {
                 let body = later.take_while(|&line| line != "end").collect();
                 self.steps.push(Step::Repeat(times.parse().ok()?, body));
             }
-            (sign @ ("=" | ">="), rest) => {
+            (sign @ ("=" | ">=" | "=="), rest) => {
                 let expected = if sign == "=" { rest } else { line };
                 let Step::Tell(line) = self.steps.pop()? else { return None };
-                self.steps.push(Step::Ask(Question { line, expected, known: Vec::new() }));
+                self.steps.push(Step::Ask(Question::new(line, expected)));
             }
             ("!", rest) => {
                 let Step::Ask(question) = self.steps.last_mut()? else { return None };
@@ -134,6 +149,13 @@ impl Test {
             _ => self.steps.push(Step::Tell(line)),
         }
         Some(())
+    }
+}
+
+impl Question {
+    /// A question with no known wrong answers.
+    pub fn new(line: &'static str, expected: &'static str) -> Self {
+        Self { line, expected, known: Vec::new() }
     }
 }
 

@@ -107,7 +107,7 @@ impl Lab<'_> {
                 }
                 _ => (Mark::Passed, format!("{count} passed")),
             };
-            lines.push((stage, row(self.colour, mark, number, name, &note)));
+            lines.push((stage, row(self.colour, mark, &format!("{number:>2} {name:14}"), &note)));
         }
         // Only the part in hand is spelled out, so that the failure fits on the screen too.
         let in_array = stuck.is_some_and(|stuck| stuck.stage < Stage::Step(1));

@@ -6,8 +6,8 @@ use std::path::Path;
 use crate::programs::grade::answer::Engine;
 use crate::programs::grade::common::Stop;
 use crate::programs::grade::flags::{Task, parse};
-use crate::programs::grade::stages::{STAGES, Step, command_of, definitions, mistake};
-use crate::programs::grade::{digits, report, start};
+use crate::programs::grade::stages::{STAGES, Stage, Step, command_of, definitions, mistake};
+use crate::programs::grade::{digits, random, report, start};
 use crate::{folder, words};
 
 #[test]
@@ -43,6 +43,32 @@ fn no_stage_uses_a_command_before_it_is_defined() {
         }
     }
     assert_eq!(defined.len(), definitions().count());
+}
+
+#[test]
+fn ndgrad_gives_pytorchs_answers_to_a_sample_of_the_random_programs() {
+    let text = include_str!("../../../examples/course/grade/random/sample.txt");
+    let tests = Stage { text, ..STAGES[0] }.tests();
+    assert!(tests.len() > 100);
+    for test in tests {
+        let mut engine = Engine::default();
+        for step in &test.steps {
+            let answer = engine.run(step.lines()[0]).unwrap();
+            if let Step::Ask(question) = step {
+                let answer = question.read(&answer.unwrap()).unwrap();
+                assert!(question.right().accepts(&answer), "{}: {}", test.title, question.line);
+            }
+        }
+    }
+}
+
+#[test]
+fn a_seed_gives_the_same_random_programs_and_another_gives_others() {
+    let lines = |seed| {
+        let tests = random::tests(Stage::find("matmul").unwrap(), seed);
+        Vec::from_iter(tests.iter().flat_map(|test| &test.steps).map(|step| step.lines()[0]))
+    };
+    assert!(lines(1) == lines(1) && lines(1) != lines(2));
 }
 
 #[test]
@@ -150,7 +176,6 @@ mod programs {
     use super::*;
     use crate::programs::grade::common::terminal::Colour;
     use crate::programs::grade::judge::Learner;
-    use crate::programs::grade::stages::Stage;
     use crate::programs::grade::{answer, grade};
 
     /// Seconds that no test should ever wait for.
@@ -160,7 +185,7 @@ mod programs {
     fn graded(stages: &[&Stage], script: &str, seconds: u64) -> (bool, String) {
         let mut command = Vec::from(["sh", "-c", script].map(Into::into));
         command.push(env::current_exe().unwrap().into());
-        let learner = Learner { command, patience: Duration::from_secs(seconds) };
+        let learner = Learner { command, patience: Duration::from_secs(seconds), seed: 0 };
         let mut report = String::new();
         let passed = grade(stages, &learner, Colour(false), |text| report += &(text + "\n"));
         (passed.unwrap(), report.split_whitespace().collect::<Vec<_>>().join(" "))
@@ -178,6 +203,51 @@ mod programs {
         let quick = Vec::from_iter(STAGES.iter().filter(|stage| !stage.is_long()));
         let (passed, report) = graded(&quick, script, AMPLE);
         assert!(passed && report.matches('✓').count() == 11, "{report}");
+    }
+
+    /// The report on ndgrad's own engine, when a `case` of the shell tampers with each command `c`.
+    fn tampered(stage: &str, cases: &str) -> String {
+        let script = format!(
+            "while read c rest; do case $c in {cases} esac; echo $c $rest; done | \
+             NDGRAD_TEST_ANSWER=1 \"$0\" --nocapture own_answers_pass 2>&1 >/dev/null"
+        );
+        let (passed, report) = graded(&[Stage::find(stage).unwrap()], &script, AMPLE);
+        assert!(!passed, "{report}");
+        report
+    }
+
+    #[test]
+    fn a_mistake_that_no_test_lists_is_caught_shrunk_and_named() {
+        // A mean of three axes at once, with keepdim, becomes a sum.
+        let report =
+            tampered("reductions", "mean) case $rest in *' '*' 3 '*' '*' '*' 1') c=sum;; esac;;");
+        for part in [
+            "✓ getitem ✓ more axes ✗ random programs",
+            "made as small as it would go",
+            "The likely mistake The forward value of `mean` is wrong.",
+            "KEEPDIM is 1",
+            "as if not divided by a count",
+        ] {
+            assert!(report.contains(part), "{part}: {report}");
+        }
+    }
+
+    #[test]
+    fn an_op_with_no_gradient_yet_is_what_to_build_next() {
+        let constant =
+            "neg) echo neg $rest; set -- $rest; c=detach; rest=\"$1 $1\";; backward_with) exit;;";
+        let report = tampered("ops", constant);
+        assert!(report.contains("What to build next `neg` gives a constant"), "{report}");
+        assert!(!report.contains("What happened"), "{report}");
+    }
+
+    #[test]
+    fn a_misprinted_number_is_not_taken_for_debugging_output() {
+        for (answer, advice) in [("1 2 3,0000 4,0000", "with a comma"), ("1 2 3-4", "run together")]
+        {
+            let report = fails_with(&on_print(&format!("echo {answer}")), AMPLE, advice);
+            assert!(!report.contains("Debugging"), "{report}");
+        }
     }
 
     const SMALL: Stage = Stage {
@@ -204,7 +274,7 @@ mod programs {
     fn rounding_passes_and_debugging_output_is_shown() {
         let (passed, report) =
             graded(&[&SMALL], &on_print("echo hm >&2; echo 1 2 3.00001 4e0"), AMPLE);
-        assert!(passed && report.starts_with("✓ 2 views 2 passed | hm"), "{report}");
+        assert!(passed && report.starts_with("✓ views 2 passed | hm"), "{report}");
     }
 
     #[test]
@@ -239,7 +309,7 @@ mod programs {
     #[test]
     fn a_missing_program_is_named() {
         let learner =
-            Learner { command: vec!["./no-such-engine".into()], patience: Duration::ZERO };
+            Learner { command: vec!["./no-such-engine".into()], patience: Duration::ZERO, seed: 0 };
         let outcome = grade(&[&SMALL], &learner, Colour(false), drop);
         let Err(Stop::Failed(message)) = outcome else { panic!("{outcome:?}") };
         assert!(message.starts_with("cannot start ./no-such-engine: there is no such program"));

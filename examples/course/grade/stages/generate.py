@@ -2,20 +2,25 @@
 
 A stage file holds tests, smallest first. Its lines are:
 
+    group NAME          starts a part of the stage, which needs only what came before it
     test TITLE          starts a test
     repeat N ... end    the lines between are sent N times
     = ANSWER            the right answer to the line before, from PyTorch in f64
+    == ANSWER           the same, and six significant digits of it must be right
     >= NUMBER           a lower bound on that answer
     ! MISTAKE ANSWER    what an engine with that mistake answers, from a model in models.py
     !crash MISTAKE      the likely mistake if the program dies in this test
     !hang MISTAKE       the likely mistake if it runs out of time
     ? MISTAKE           the likely mistake for any other wrong answer
+    !rule TEXT          the rule that the test checks, to be told if it fails
     # COMMENT
 
 Any other line is sent as it is, with {mnist} replaced by the folder of unpacked MNIST files.
 
 The order of the tests matters. Two mistakes can give one wrong answer, so each is first met in a
 test that the mistakes still to come would pass.
+
+It also puts PyTorch's answers into ../random/sample.txt, whose programs stay as they are.
 """
 
 import math
@@ -77,6 +82,20 @@ def test(title: str, *program: str, shows: str = "", crash: str = "", **hints: s
         text += [line, f"= {right[i]}"] if i in right else [line]
         text += [f"! {mistake} {answer}" for (at, answer), mistake in named.items() if at == i]
     return "\n".join(text + [f"{mark} {mistake}" for mark, mistake in marks.items() if mistake])
+
+
+def rule(title: str, text: str, *program: str, precise: bool = False) -> str:
+    """A test that only one rule can fail, given the tests before it."""
+    lines = test(title, *program)
+    return (lines.replace("\n= ", "\n== ") if precise else lines) + f"\n!rule {text}"
+
+
+DIGITS = (
+    "`{}` must give six significant digits, however large or small the number is. A fixed count "
+    "of decimal places does not: use %.9g, or its like. Check too that no digit is lost in reading."
+).format
+NOTHING_ADDED = "`{}` must be right for tiny numbers too: add no epsilon, and clamp nothing.".format
+NO_CLAMP = "`{}` must be right far from 0 too: clamp nothing, and use the library's own.".format
 
 
 def suspect(mistake: str) -> dict[str, str]:
@@ -223,11 +242,19 @@ def scalars() -> Stage:
         return ";".join(line if line.startswith("scalar ") else f"scalar_{line}" for line in lines)
 
     pair = "scalar x 3; scalar y -4"
+    yield "group values"
     yield test("a number", program("scalar x 3; value x"))
     yield test("a sum and a product", program(f"{pair}; add z x y; value z; mul z x y; value z"))
     yield test("a name used again", program(f"{pair}; add x x y; mul x x y; value x"))
     yield test("exp and log", program("scalar x 2; exp z x; value z; log z x; value z"))
     yield test("relu", program(f"{pair}; relu z x; value z; relu z y; value z"))
+    for value in ("0.000123456", "123456", "1.23456"):
+        ask = program(f"scalar x {value}; value x")
+        yield rule("six significant digits", DIGITS("scalar_value"), ask, precise=True)
+    tiny, far = "scalar x 0.00000002; log z x; value z", "scalar x 40; exp z x; value z"
+    yield rule("the log of a tiny number", NOTHING_ADDED("scalar_log"), program(tiny))
+    yield rule("exp of a large number", NO_CLAMP("scalar_exp"), program(far))
+    yield "group the backward pass"
     yield test("a gradient starts at 0", program("scalar x 3; grad x"))
     for name, op in [("sum", "add"), ("product", "mul")]:
         yield test(
@@ -248,6 +275,38 @@ def scalars() -> Stage:
     )
     yield from graph_tests(scalar=True)
 
+    yield rule(
+        "a pass from an older value",
+        "`scalar_backward` must start from the place that it is given, and not from the last.",
+        program(f"{pair}; mul z x y; add w x y; backward z; grad x"),
+    )
+    yield rule(
+        "an infinite slope that the end does not use",
+        "`scalar_backward` must skip a place whose pending gradient is 0: 0 times infinity is NaN.",
+        program("scalar x 1000000000; mul h x x" + "; mul h h h" * 6),
+        program("add z x x; backward z; grad x"),
+    )
+    product = "scalar x 1; scalar y {}; mul z x y; backward z; grad x".format
+    yield rule("six digits", DIGITS("scalar_grad"), program(product(1.23456)), precise=True)
+    yield rule(
+        "a tiny gradient on the way",
+        "`scalar_backward` may skip a gradient only if it is exactly 0, and must not round or clip one.",
+        program("scalar x 1; scalar big 1000000000; scalar small 0.000000001; mul h x big"),
+        program("mul z h small; backward z; grad x; zero x; mul h x small; mul z h big"),
+        program("backward z; grad x"),
+    )
+    yield rule(
+        "the slope of log at a tiny number",
+        NOTHING_ADDED("scalar_log"),
+        program("scalar x 0.00000002; log z x; backward z; grad x"),
+    )
+    yield rule(
+        "the slope of relu at a tiny number",
+        NOTHING_ADDED("scalar_relu"),
+        program("scalar x 0.00000002; relu z x; backward z; grad x"),
+    )
+
+    yield "group learning"
     slopes = f"{pair}; mul z x y; backward z"
     yield test(
         "zeroing a gradient", program(f"{slopes}; zero x; grad x; grad y; backward z; grad x")
@@ -289,10 +348,27 @@ def scalars() -> Stage:
 def views() -> Stage:
     row, matrix, block = array("x", (6,)), array("x", (2, 3)), array("x", (2, 3, 4))
     turn = "permute t x 2 1 0"
+    yield "group array and print"
     yield test("a vector", array("x", (3,)), "print x")
     yield test("a matrix", matrix, "print x")
     yield test("an array with no axes", array("x", (), 7), "print x")
     yield test("six significant digits", array("x", (3,), -0.5, 3.14159, 1234.56), "print x")
+    values = array("x", (4,), 0.000123456, 1.23456, -123456, 1.23456e12)
+    yield rule("digits at every scale", DIGITS("print"), values, "print x", precise=True)
+    yield rule(
+        "a long line",
+        "A line may be of any length, in a command and in an answer, and an array of any size.",
+        array("x", (1200,)),
+        "print x",
+    )
+    yield rule(
+        "long names",
+        "A name is a whole word, of any length, and capitals differ from small letters.",
+        *(array(name, (), i) for i, name in enumerate(["a_long_name_number_1", "x", "X"])),
+        array("a_long_name_number_2", (), 7),
+        "print a_long_name_number_1; print x",
+    )
+    yield "group reshape"
     yield test("a reshape", row, "reshape y x 2 3 2; print y; print x")
     yield test("a size of -1", row, "reshape y x 2 2 -1; print y; reshape y y 1 -1; print y")
     yield test(
@@ -300,11 +376,13 @@ def views() -> Stage:
         array("x", (1, 1), 7),
         "reshape y x 0; print y; permute y y 0; reshape y y 3 1 -1 1; print y",
     )
+    yield "group permute"
     yield test("a transpose", matrix, turn, "print t; print x", shows="view-as-dense")
     yield test("a transpose and back", matrix, turn, "permute t t 2 1 0; print t")
     yield test(
         "a reshape of a transpose", matrix, turn, "reshape y t 1 6; print y", shows="view-as-dense"
     )
+    yield "group slice"
     yield test("the start of a vector", row, "slice y x 0 0 2 1; print y")
     yield test("the middle of a vector", row, "slice y x 0 2 5 1; print y", shows="offset-lost")
     yield test("every second element", row, "slice y x 0 0 6 2; print y", shows="view-as-dense")
@@ -348,6 +426,7 @@ BINARY = ["add", "sub", "mul", "div", "maximum"]
 
 
 def broadcasting() -> Stage:
+    yield "group equal shapes"
     for op in BINARY:
         operands = array("x", (3,), 6, -2, 4), array("y", (3,), 3, 1, 4)
         yield test(f"{op} of two vectors", *operands, f"{op} z x y; print z")
@@ -355,6 +434,14 @@ def broadcasting() -> Stage:
         yield test(op, array("x", (3,), -1, 0, 2), f"{op} y x; print y; print x")
     yield test("log", array("x", (3,), 0.5, 1, 10), "log y x; print y")
     yield test("no axes", array("x", (), 3), "neg y x; mul z x y; print z")
+
+    tiny = array("x", (2,), 2e-08, 6e-08), array("y", (2,), 4e-08, 3e-08)
+    for op, args in [("log", "x"), ("relu", "x"), ("div", "x y"), ("maximum", "x y")]:
+        ask = f"{op} z {args}; print z"
+        yield rule(f"{op} of tiny numbers", NOTHING_ADDED(op), *tiny, ask, precise=True)
+    far = array("x", (4,), -60, -12, 12, 80)
+    yield rule("exp far from 0", NO_CLAMP("exp"), far, "exp z x; print z", precise=True)
+    yield rule("relu far from 0", NO_CLAMP("relu"), far, "relu z x; print z")
 
     turned = array("x", (2, 3)) + "; permute x x 2 1 0"
     yield test("neg of a transpose", turned, "neg y x; print y", shows="view-as-dense")
@@ -365,6 +452,7 @@ def broadcasting() -> Stage:
         "add z x y; print z; sub z y x; print z",
         shows="view-as-dense",
     )
+    yield "group expand"
     for title, shape, target in [
         ("a number", (), (3,)),
         ("a row", (1, 3), (2, 3)),
@@ -378,6 +466,7 @@ def broadcasting() -> Stage:
         array("x", (3,)),
         "expand y x 2 2 3; reshape z y 1 6; print z; permute z y 2 1 0; slice z z 0 1 3 1; print z",
     )
+    yield "group unequal shapes"
     yield test("a vector and a number", array("x", (3,)), array("y", (), 10), "sub z y x; print z")
     yield test(
         "a square matrix and a vector",
@@ -407,6 +496,7 @@ def broadcasting() -> Stage:
 
 def reductions() -> Stage:
     matrix, block = array("x", (2, 3)), array("x", (2, 3, 4))
+    yield "group sum, mean and max"
     yield test("the sum of a vector", array("x", (3,)), "sum y x 1 0 0; print y")
     yield test("the sum of each column", matrix, "sum y x 1 0 0; print y")
     yield test("the sum of each row", matrix, "sum y x 1 1 0; print y")
@@ -435,6 +525,17 @@ def reductions() -> Stage:
         "sum total x 1 1 1; div y x total; print y",
         shows="keepdim",
     )
+    low = array("x", (3,), -3e30, -1e30, -2e30)
+    first = "Start `{}` from the first element, and not from a number that only seems low.".format
+    yield rule("the largest of very low numbers", first("max"), low, "max y x 1 0 0; print y")
+    for op in ("sum", "mean"):
+        yield rule(
+            f"a long {op}",
+            f"`{op}` must be right over any number of elements.",
+            array("x", (3,)),
+            f"expand x x 2 367 3; {op} y x 1 0 0; print y; {op} y x 2 0 1 0; print y",
+        )
+    yield "group argmax"
     yield test("argmax", array("x", (3,), 2, 7, 4), "argmax y x 0; print y")
     yield test(
         "argmax in a tie", array("x", (4,), 2, 7, 7, 4), "argmax y x 0; print y", shows="last-tie"
@@ -445,6 +546,11 @@ def reductions() -> Stage:
         "argmax y x 0; print y; argmax y x -1; print y",
     )
 
+    yield rule("argmax of very low numbers", first("argmax"), low, "argmax y x 0; print y")
+    close = array("x", (3,), 1e-08, 3e-08, 2e-08)
+    yield rule("argmax of tiny numbers", NOTHING_ADDED("argmax"), close, "argmax y x 0; print y")
+
+    yield "group getitem"
     tens, table = array("x", (4,), 10, 20, 30, 40), array("x", (3, 4))
     one, two = "getitem y x 1 i; print y", "getitem y x 2 i j; print y"
     yield test("picking elements", tens, array("i", (3,), 2, 0, 2), one)
@@ -473,6 +579,14 @@ def reductions() -> Stage:
         "slice i k 0 0 4 2; slice j k 0 1 4 2",
         two,
     )
+    yield rule(
+        "positions past 255",
+        "`argmax` and `getitem` need positions of a full-sized integer.",
+        array("x", (300,)),
+        "argmax i x 0; print i",
+        one,
+    )
+    yield "group more axes"
     for op in ("sum", "mean", "max"):
         asks = [f"{op} y x {how}; print y" for how in ("1 1 0", "2 0 2 0", "2 -1 0 1", "3 1 2 0 0")]
         yield test(f"{op} over some of three axes", mixed("x", (2, 3, 4)), *asks)
@@ -502,6 +616,7 @@ PRODUCTS = [
 
 def matmul() -> Stage:
     ask = "matmul z x y; print z"
+    yield "group matrices, vectors and batches"
     yield test("a row times a column", array("x", (1, 2)), array("y", (2, 1), 3, 4), ask)
     squares = array("x", (2, 2)), array("y", (2, 2), 5, 6, 7, 8)
     yield test("square matrices", *squares, ask)
@@ -518,13 +633,31 @@ def matmul() -> Stage:
         shows="view-as-dense",
     )
     yield test("larger matrices", decimals("x", (5, 9)), decimals("y", (9, 7)), ask)
+    yield rule(
+        "long rows and columns",
+        "`matmul` must be right at any size. If it works in blocks, check the last, short one.",
+        array("a", (131,)),
+        "expand x a 2 67 131; permute y x 2 1 0; slice y y 1 0 35 1; matmul z x y",
+        "sum z z 2 0 1 0; print z",
+    )
+    scales = array("x", (1, 2), 1e-09, 1e09), array("y", (2, 1), 1e09, 2e-09)
+    yield rule("tiny factors", NOTHING_ADDED("matmul"), *scales, ask)
 
 
 def backward() -> Stage:
+    yield "group equal shapes"
     yield test(
         "log_back",
         array("x", (2,), 2, 4),
         array("g", (2,), 6, 20),
+        "log out x; log_back y g out x; print y",
+    )
+
+    yield rule(
+        "log_back at a tiny number",
+        NOTHING_ADDED("log_back"),
+        array("x", (), 2e-08),
+        array("g", (), 3),
         "log out x; log_back y g out x; print y",
     )
 
@@ -534,6 +667,7 @@ def backward() -> Stage:
     x, g = array("x", (2,), 2, 4), array("g", (2,), 3, 10)
     for position in (0, 1):
         yield test(f"multiply_back{position}", x, array("y", (2,), 5, 7), g, back(position))
+    yield "group unbroadcast"
     for title, grad, shape, shows in [
         ("with nothing to do", (2, 3), (2, 3), ""),
         ("to a number", (3,), (), ""),
@@ -548,6 +682,7 @@ def backward() -> Stage:
         ask = f"unbroadcast y g {spell(*shape)}; print y"
         yield test(f"unbroadcast {title}", array("g", grad), ask, shows=shows)
 
+    yield "group unequal shapes"
     both = "missing-unbroadcast early-unbroadcast"
     yield test("a number that was broadcast", x, array("y", (), 5), g, back(1), back(0), shows=both)
     yield test(
@@ -585,9 +720,14 @@ DEPTH = 200_000
 
 def engine() -> Stage:
     x, y, c = leaf(array("x", (), 3)), leaf(array("y", (), 4)), array("c", (), 5)
+    yield "group step 5: the tensor"
     yield test(
         "a constant and a leaf", c, "needs_grad c; grad c", x, "needs_grad x; grad x; print x"
     )
+    yield test("a detached leaf", x, "detach d x; needs_grad d; needs_grad x; print d")
+    yield test("a leaf from a detached constant", c, "detach d c; requires_grad d; needs_grad c")
+    yield test("zeroing no gradient", x, "zero_grad x; grad x; needs_grad x")
+    yield "group steps 6 and 7: recording"
     yield test("a result of leaves", x, y, "mul z x y; needs_grad z; print z")
     yield test("a result of constants", c, "mul z c c; log z z; needs_grad z")
     yield test(
@@ -597,6 +737,7 @@ def engine() -> Stage:
         "mul z x c; needs_grad z; mul z c x; needs_grad z",
         shows="all-arguments",
     )
+    yield "group step 8: a chain"
     yield test("the gradient of log", leaf(array("x", (), 4)), "log z x; backward z; grad x")
     yield test("the gradients of a product", x, y, "mul z x y; backward z; grad x; grad y")
     yield test("a constant on the left", x, c, "mul z c x; backward z; grad x; grad c")
@@ -612,6 +753,7 @@ def engine() -> Stage:
     )
     yield test("a leaf that was not used", x, y, c, "mul z x c; backward z; grad y")
     yield test("a gradient of 0 is not none", x, array("c", (), 0), "mul z x c; backward z; grad x")
+    yield "group step 8: forks and second passes"
     yield from graph_tests(scalar=False)
     yield test(
         "zeroing a gradient",
@@ -622,6 +764,29 @@ def engine() -> Stage:
     yield test("detach", x, "detach d x; needs_grad d; needs_grad x; mul z d x; backward z; grad x")
     yield test("a name used again", x, c, "mul z x c; mul c c c; mul z z c; backward z; grad x")
 
+    yield rule(
+        "requires_grad of a tensor that has a node",
+        "`requires_grad` must leave alone a tensor that has a node. A new one drops its gradient "
+        "and its recipe, and cuts the graph.",
+        x,
+        c,
+        "mul z x c; requires_grad z; backward z; requires_grad x; grad x",
+    )
+    yield rule(
+        "six digits", DIGITS("grad"), x, array("c", (), 0.000123456), "mul z x c; backward z; grad x", precise=True
+    )
+    yield rule(
+        "tiny and huge gradients on the way",
+        "The backward pass must not drop, round or clip a gradient, however small or large it is.",
+        x,
+        array("big", (), 1e09),
+        array("small", (), 1e-09),
+        "mul h x big; mul z h small; backward z; mul h x small; mul z h big; backward z; grad x",
+    )
+    tiny = leaf(array("x", (), 2e-08))
+    yield rule("log at a tiny number", NOTHING_ADDED("log_back"), tiny, "log z x; backward z; grad x")
+
+    yield "group step 8: arrays"
     pair = leaf(array("x", (2,), 2, 4)), leaf(array("y", (2,), 5, 7))
     yield test("a gradient to start from", gradients(*pair, "mul z x y"))
     yield test(
@@ -644,6 +809,7 @@ def engine() -> Stage:
         again = "backward_with z g; grad v0"
         yield test(f"a random graph of {size} ops", gradients(*lines), again)
 
+    yield "group step 8: large graphs"
     yield test(
         "fifty diamonds in a row",
         x,
@@ -663,12 +829,21 @@ def engine() -> Stage:
         crash="recursive-drop",
     )
     yield test("backward through a very deep graph", *deep, "backward y; grad x", crash="recursion")
+    yield test(
+        "letting go of a deep graph with forks",
+        x,
+        c,
+        f"array half 0 0.5; mul y x c; repeat {DEPTH // 2}; add y y y; mul y half y; end",
+        "print y; array y 0 1; print y",
+        crash="recursive-drop",
+    )
 
 
 def ops() -> Stage:
     def of(title: str, shape: Shape, program: str, *before: str, **hints: str) -> str:
         return test(title, gradients(leaf(array("x", shape)), *before, program), **hints)
 
+    yield "group elementwise ops"
     yield of("neg", (2,), "neg z x")
     yield of("exp", (2,), "exp z x")
     yield test("relu", gradients(leaf(array("x", (3,), 2, -1, 3)), "relu z x"))
@@ -691,6 +866,13 @@ def ops() -> Stage:
             crash="missing-unbroadcast",
         )
 
+    tiny = leaf(array("x", (2,), 2e-08, 6e-08)), leaf(array("y", (2,), 4e-08, 3e-08))
+    for op, args in [("relu", "x"), ("div", "x y"), ("maximum", "x y")]:
+        program = gradients(*tiny, f"{op} z {args}")
+        yield rule(f"{op} of tiny numbers", NOTHING_ADDED(op), program)
+    yield rule("exp far from 0", NO_CLAMP("exp"), gradients(leaf(array("x", (), 40)), "exp z x"))
+
+    yield "group views"
     yield of("reshape", (2, 3), "reshape z x 2 -1 2")
     yield of("reshape to no axes", (1, 1), "reshape z x 0")
     yield of("a transpose", (2, 3), "permute z x 2 1 0")
@@ -710,6 +892,7 @@ def ops() -> Stage:
     yield of("slices that overlap", (4,), "slice a x 0 0 3 1; slice b x 0 1 4 1; mul z a b")
     yield of("expand", (2, 1), "expand z x 3 2 2 3", crash="missing-unbroadcast")
 
+    yield "group reductions"
     yield of("the sum of a vector", (3,), "sum z x 1 0 0")
     yield of("a sum that keeps its axis", (2, 3), "sum z x 1 1 1")
     yield of("the sum of each column", (2, 3), "sum z x 1 0 0")
@@ -721,6 +904,9 @@ def ops() -> Stage:
     yield of("the mean of each row", (3, 2), "mean z x 1 1 0", crash="keepdim")
     yield of("a mean over two axes of three", (2, 3, 2), "mean z x 2 0 -1 1")
 
+    yield test("argmax is a constant", leaf(array("x", (3,))), "argmax z x 0; needs_grad z")
+
+    yield "group getitem"
     one, two = "getitem z x 1 i", "getitem z x 2 i j"
     yield of("picking elements", (3,), one, array("i", (2,), 2, 0))
     yield of("picking one twice", (3,), one, array("i", (3,), 2, 0, 2), shows="getitem-assigns")
@@ -730,6 +916,7 @@ def ops() -> Stage:
         "indices that broadcast", (2, 3), two, array("i", (2, 1), 1, 0), array("j", (3,), 2, 0, 2)
     )
 
+    yield "group matmul"
     squares = leaf(array("x", (2, 2))), leaf(array("y", (2, 2), 5, 6, 7, 8))
     yield test("square matrices", gradients(*squares, "matmul z x y"), shows="matmul-transpose")
     for title, x, y in PRODUCTS:
@@ -758,6 +945,7 @@ def layers(*sizes: int) -> tuple[str, str]:
 
 
 def training() -> Stage:
+    yield "group step 10: linear"
     square = array("x", (1, 2), 1, 10), array("w", (2, 2)), array("b", (2,), 100, 200)
     yield test("a linear layer", *square, "linear y x w b; print y", shows="weight-transpose")
     parts = leaf(array("x", (2, 3))), leaf(mixed("w", (4, 3))), leaf(mixed("b", (4,)))
@@ -770,6 +958,7 @@ def training() -> Stage:
             f"{lines}; {array('labels', (rows,), *labels)}; cross_entropy z logits labels; print z"
         )
 
+    yield "group step 11: the loss"
     yield test("the loss of an even guess", losses([0], 0, 0))
     yield test("the loss of one row", losses([2], 1, 3, 2))
     yield test(
@@ -784,6 +973,9 @@ def training() -> Stage:
         "the gradient at large logits", gradients(losses([0, 2], 800, 802, 0, 1000, 0, -1000))
     )
 
+    yield test("a row of very low logits", losses([0], -1000, -999))
+
+    yield "group step 11: no_grad"
     x, probe = leaf(array("x", (2,), 3, 4)), "mul y x x; needs_grad y"
     yield test(
         "no_grad",
@@ -806,6 +998,17 @@ def training() -> Stage:
     yield test(
         "a constant from no_grad", gradients(x, "no_grad; mul c x x; end_no_grad; mul z c x")
     )
+    for line in ["reshape y x 1 2", "permute y x 1 0", "slice y x 0 0 2 1", "expand y x 1 2"]:
+        yield test(f"{line.split()[0]} inside no_grad", x, "no_grad", line, "end_no_grad; needs_grad y")
+    yield rule(
+        "a leaf and a backward pass inside no_grad",
+        "`no_grad` only stops ops from being recorded. `requires_grad` and a backward pass work as ever.",
+        "no_grad",
+        leaf(array("w", (), 3)),
+        "end_no_grad; mul z w w; no_grad; backward z; mul y w w; end_no_grad; grad w; needs_grad y",
+    )
+
+    yield "group step 11: sgd"
     descend = "mul y x x; sum loss y 1 0 0; backward loss"
     yield test("a step of sgd", x, descend, "sgd 0.25 1 x; print x", shows="uphill")
     yield test(
@@ -823,6 +1026,25 @@ def training() -> Stage:
         descend,
         "sgd 0.25 2 w x; print w; print x",
     )
+    yield rule(
+        "a step leaves other arrays alone",
+        "`sgd` must give the leaf a new array, and not write into the old buffer.",
+        x,
+        "detach d x; reshape v x 2 1 2",
+        descend,
+        "sgd 0.25 1 x; print d; print v",
+    )
+    yield rule(
+        "an old graph after a step",
+        "After `sgd` the leaf has a new array and the same node. An older recipe still holds the "
+        "old array, and its gradient still reaches the leaf.",
+        x,
+        descend,
+        "sgd 0.25 1 x; backward loss; grad x",
+    )
+    yield test(
+        "a large step", x, array("g", (2,), 5000, -0.001), "backward_with x g; sgd 100 1 x; print x"
+    )
     yield test(
         "fitting a line",
         array("x", (4, 1)),
@@ -833,6 +1055,7 @@ def training() -> Stage:
         "zero_grad w; zero_grad b; backward loss; sgd 0.05 2 w b; end; print w; print b",
     )
 
+    yield "group step 11: train_step"
     one = leaf(array("w", (2, 1), 1, 2)), leaf(array("b", (2,), 0, 0))
     step = "train_step 0.5 x labels 2 w b"
     row = array("x", (1, 1), 1), array("labels", (1,), 0)
@@ -857,6 +1080,8 @@ def training() -> Stage:
         shows="summed-loss",
     )
     yield test("negative logits", *one, array("x", (1, 1), -1), row[1], step, shows="last-relu")
+    yield test("what a step leaves behind", *one, *row, step, "grad w; mul z w w; needs_grad z")
+    yield test("a step at large logits", *one, array("x", (1, 1), 500), row[1], step, "print b")
     for title, sizes in [("two layers", (2, 4, 3)), ("three layers", (3, 5, 4, 3))]:
         leaves, names = layers(*sizes)
         batch = decimals("x", (5, sizes[0]), -2, 2), array("labels", (5,), 0, 2, 1, 1, 0)
@@ -864,9 +1089,20 @@ def training() -> Stage:
         yield test(title, leaves, *batch, *steps, "print w0; print b1")
 
 
+AXES = "reads one axis, but not more. The fourth byte is their number, and the sizes follow in order."
+SPACES = "fails only when the path holds spaces. The path is the whole rest of the line."
+BLANKS = (
+    "goes wrong on bytes that look like white space, a line's end or the end of a text. Open the "
+    "file in binary mode, and read raw bytes: >> skips white space."
+)
+HIGH = "goes wrong on values from 128 up. Each is one unsigned byte, and 255 is not the file's end."
+SIGNED_SIZE = "goes wrong when a byte of a size is 128 or more. The header's bytes are unsigned too."
+
+
 def mnist() -> Stage:
     labels = "load_idx labels {mnist}/t10k-labels-idx1-ubyte"
     images = "load_idx images {mnist}/t10k-images-idx3-ubyte"
+    yield "group accuracy"
     yield test(
         "accuracy",
         leaf(array("w", (2, 2), 1, 0, 0, 1)),
@@ -875,21 +1111,51 @@ def mnist() -> Stage:
         array("labels", (4,), 1, 0, 1, 0),
         "accuracy x labels 2 w b; grad w",
     )
-    yield test(
-        "the first and last labels",
-        labels,
-        "slice y labels 0 0 5 1; print y; slice y labels 0 9995 10000 1; print y",
-        crash="idx-header",
-        hang="idx-header",
-        guess="idx-header",
+    same = leaf(array("w", (2, 2), 1, 0, 0, 1)), leaf(array("b", (2,), 0, 0))
+    ask, probe = "accuracy x labels 2 w b", "mul z w w; needs_grad z"
+    tie = array("x", (1, 2), 3, 3), array("labels", (1,), 0)
+    first = "In a tie, `accuracy` takes the first of the largest logits, as `argmax` does."
+    yield rule("accuracy in a tie", first, *same, *tie, ask)
+    yield test("recording after accuracy", *same, *tie, ask, probe, "no_grad", ask, probe, "end_no_grad", probe)
+    yield rule(
+        "the accuracy of many rows",
+        "`accuracy` must count every row once. If it works in batches, keep the last, short one, "
+        "and add up their counts, not their shares.",
+        *same,
+        array("x", (1, 2), 1, 2),
+        "expand x x 2 1031 2",
+        array("labels", (1031,), *[0] * 1000, *[1] * 31),
+        ask,
     )
-    yield test(
-        "one row of the first image",
-        images,
-        "slice y images 0 0 1 1; slice y y 1 8 9 1; print y",
-        shows="signed-bytes",
-        guess="idx-header",
+
+    # The small files are written by digits.rs, and their answers by hand.
+    yield "group load_idx"
+    for title, file, answer, text in [
+        ("a tiny file", "three", "1 3 1 2 3", ""),
+        ("two axes", "two-by-three", "2 2 3 1 2 3 4 5 6", AXES),
+        ("four axes", "four-axes", "4 2 1 3 2 1 2 3 4 5 1 2 3 4 5 1 2", AXES),
+        ("a path with spaces", "with two spaces", "1 3 1 2 3", SPACES),
+        ("bytes that look like text", "blanks", "1 8 32 9 10 13 10 26 0 1", BLANKS),
+        ("high bytes", "high-values", "1 4 127 128 255 1\n! signed-bytes 1 4 127 -128 -1 1", HIGH),
+        ("a size of 200", "high-size", "1 200" + " 1 2 3" * 66 + " 1 2", SIGNED_SIZE),
+    ]:
+        advice = f"\n!rule `load_idx` {text}" if text else ""
+        yield f"test {title}\nload_idx x {{mnist}}/{file}.idx\nprint x\n= {answer}{advice}"
+    yield (
+        "test a size of three bytes\nload_idx x {mnist}/either-way.idx\n"
+        "slice y x 0 65790 65792 1\nprint y\n= 1 2 1 2\n"
+        "!rule `load_idx` reads small sizes, but not this one, whose bytes are 0 1 1 0. A size is "
+        "b0·256³ + b1·256² + b2·256 + b3, and the whole file must be read."
     )
+    yield rule("a constant", "`load_idx` must give a constant.", labels, "needs_grad labels")
+    large = "`load_idx` reads small files, but not this one. Use all of each size, and read to the end."
+    ends = "slice y labels 0 0 5 1; print y; slice y labels 0 9995 10000 1; print y"
+    yield rule("the first and last labels", large, labels, ends)
+    for title, start in [("first", 0), ("last", 9999)]:
+        row = f"slice y images 0 {start} {start + 1} 1; slice y y 1 8 9 1; print y"
+        yield rule(f"one row of the {title} image", large, images, row)
+
+    yield "group real digits"
 
     def batch(start: int, end: int) -> str:
         return f"""slice x images 0 {start} {end} 1; reshape x x 2 -1 784; div x x white
@@ -915,12 +1181,14 @@ def mnist() -> Stage:
 
 
 def mnist_run() -> Stage:
-    yield "test two epochs of MNIST\ntrain_mnist {mnist}\n>= 0.9\n? recipe"
+    title = "two epochs of MNIST, whose training images come sorted by digit, and must be shuffled"
+    yield f"test {title}\ntrain_mnist {{mnist}}/sorted\n>= 0.9\n? recipe"
 
 
 def second() -> Stage:
     x, w, first = leaf(array("x", (), 4)), leaf(array("w", (), 3)), "gradient g y x; print g"
     again = "gradient g g x; print g"
+    yield "group first derivatives"
     yield test("a gradient as a value", x, w, "mul y x w", first, "gradient g y w; print g")
     yield test("a leaf used twice", x, "mul y x x", first)
     yield test(
@@ -933,6 +1201,7 @@ def second() -> Stage:
         "a gradient has a graph", x, "mul y x x", first, "needs_grad g", shows="rule-on-arrays"
     )
 
+    yield "group higher derivatives"
     on_arrays = {"shows": "rule-on-arrays", "guess": "rule-on-arrays"}
     yield test("x², until nothing is left", x, "mul y x x", first, *[again] * 3, **on_arrays)
     yield test("x·log x", x, "log h x; mul y x h", first, again, again, **on_arrays)
@@ -960,6 +1229,7 @@ def second() -> Stage:
         asks = [f"gradient g loss {name}; print g" for name in shapes]
         return test(title, *lines, *asks, **on_arrays)
 
+    yield "group each op's rule"
     yield twice("a vector", "neg z x", x=(3,))
     yield twice("relu", f"{array('k', (3,), 2, -1, 3)}; mul z x k; relu z z", x=(3,))
     for op in ("add", "sub", "mul", "div"):
@@ -983,6 +1253,16 @@ def second() -> Stage:
     )
 
 
+def answer_sample() -> None:
+    path = HERE.parent / "random" / "sample.txt"
+    header, *programs = path.read_text().strip().split("\n\n")
+    tests = []
+    for program in programs:
+        title, *lines = (line for line in program.splitlines() if not line.startswith("= "))
+        tests.append(test(title.removeprefix("test "), *lines))
+    path.write_text("\n\n".join([header, *tests]) + "\n")
+
+
 STAGES = [scalars, views, broadcasting, reductions, matmul, backward, engine, ops, training]
 STAGES += [mnist, mnist_run, second]
 
@@ -993,4 +1273,5 @@ if __name__ == "__main__":
         tests = list(stage())
         header = "# Written by generate.py, which explains the format. The answers are PyTorch's."
         (HERE / f"{position:02}-{name}.txt").write_text("\n\n".join([header, *tests]) + "\n")
-        print(f"{name}: {len(tests)} tests")
+        print(f"{name}: {sum(text.startswith('test ') for text in tests)} tests")
+    answer_sample()

@@ -60,7 +60,8 @@ class Right:
                 return number(take().requires_grad)
             case "requires_grad":
                 name = next(words)
-                self.names[name] = self.names[name].clone().requires_grad_()
+                if not self.names[name].requires_grad:
+                    self.names[name] = self.names[name].clone().requires_grad_()
             case "backward" | "scalar_backward":
                 take().backward(retain_graph=True)
             case "backward_with":
@@ -85,7 +86,9 @@ class Right:
                 return number((guesses == labels).double().mean().item())
             case _:
                 name = next(words)
-                self.names[name] = self.make(command.removeprefix("scalar_"), words)
+                value = self.make(command.removeprefix("scalar_"), words)
+                # In PyTorch a view of a leaf needs a gradient even when it is made in no_grad.
+                self.names[name] = value.detach() if self.paused else value
         return None
 
     def take(self, command: str, words: Words) -> Tensor:
@@ -116,7 +119,10 @@ class Right:
             case "getitem":
                 return op(x, tuple(index.long() for index in self.take_list(words)))
         others = [self.take(command, iter([word])) for word in words]
-        return op(x, *others).contiguous()
+        if command == "gradient":
+            return op(x, *others)
+        # A graph must hold the values that it saw, and not the leaf whose data `sgd` replaces.
+        return op(*(a.clone() if a.requires_grad else a for a in [x, *others])).contiguous()
 
     def slice(self, x: Tensor, axis: int, start: int, end: int, step: int) -> Tensor:
         return x.movedim(axis, 0)[start:end:step].movedim(0, axis)

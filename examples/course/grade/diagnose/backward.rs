@@ -1,0 +1,268 @@
+//! A wrong gradient: is it one op's backward function, or the engine that calls them?
+
+use super::super::random::case::Case;
+use super::super::random::ops::{self, Kind};
+use super::super::random::program::Command;
+use super::super::random::reference::facts_after;
+use super::locate::Site;
+use super::session::Session;
+use super::survey::{examine, glance, isolate};
+use super::{Finding, likeness, names};
+
+fn of_engine(text: String) -> Option<Finding> {
+    Some(Finding { text, ..Finding::default() })
+}
+
+/// The positions of the ops that were recorded.
+fn links(session: &Session, program: &[Command]) -> Vec<usize> {
+    let is_recorded = |&at: &usize| {
+        let facts = facts_after(&program[..=at], session.stage).unwrap_or_default();
+        program[at].op.computes()
+            && program[at]
+                .result
+                .as_ref()
+                .and_then(|name| facts.get(name))
+                .is_some_and(|fact| fact.needs_grad)
+    };
+    (0..program.len()).filter(is_recorded).collect()
+}
+
+/// The mistake behind the backward pass with which `program` ends.
+pub fn pass(session: &mut Session, program: &[Command], site: &Site) -> Option<Finding> {
+    let links = links(session, program);
+    let how = likeness::of(&site.miss).first().map_or(String::new(), |how| format!(" Here {how}."));
+    let end = &program[site.at];
+    if let Some(finding) = before_any_op(session, program, &links, &how) {
+        return Some(finding);
+    }
+    let cases = Vec::from_iter(links.iter().filter_map(|&at| isolate(session, program, at, true)));
+    let is_own = |case: &&Case| !case.op.is_scalar() || case.op.name == "scalar_mul";
+    // A scalar op is tried with a product after it, so the product is tried first.
+    let mut ordered = Vec::from_iter(cases.iter().filter(is_own));
+    ordered.extend(cases.iter().filter(|case| !is_own(case)));
+    for case in &ordered {
+        session.allow(0.5);
+        if session.fails(&case.program()) {
+            return link(session, case);
+        }
+    }
+    session.allow(0.5);
+    if let Some(case) = ordered.iter().find_map(|case| glance(session, case.op, true)) {
+        return link(session, &case);
+    }
+
+    let has = |name: &str| program.iter().any(|command| command.is(name));
+    let passes = program.iter().filter(|command| command.is_backward()).count();
+    let ops = names(&Vec::from_iter(links.iter().map(|&at| program[at].op.name)));
+    let uses = |at: usize| {
+        let later = program[at + 1..].iter().filter(|command| command.op.computes());
+        later
+            .filter(|command| {
+                command.args.iter().any(|arg| Some(arg) == program[at].result.as_ref())
+            })
+            .count()
+    };
+    let is_twice = |&&at: &&usize| matches!(&program[at].args[..], [x, y] if x == y);
+    let last_made =
+        program.iter().rfind(|command| command.result.is_some() && !command.is("array"));
+    let others = program
+        .iter()
+        .filter(|c| c.op.kind == Kind::Model || c.is("step") || c.is("gradient"))
+        .map(|c| c.op.name);
+    let cause = if let Some(step) = others.into_iter().next() {
+        format!(
+            "it needs a `{step}` before the backward pass. That must leave each leaf with the node that \
+             it had, so that older graphs still reach it, and those graphs with the values that they saw."
+        )
+    } else if has("no_grad") {
+        "it needs a `no_grad`. That only makes new results constants: a backward pass, a leaf and an \
+         older graph work as ever.".into()
+    } else if has("zero_grad") || has("zero") {
+        "it needs the zeroing of a gradient. That must clear the gradient of that one leaf, in the node \
+         that the graphs share, and change nothing else.".into()
+    } else if passes > 1 && facts_after(program, session.stage)?[&end.args[0]].is_leaf {
+        "it needs a pass from a leaf that has a gradient already. The starting gradient is added to that one, like any other.".into()
+    } else if passes > 1 {
+        "it needs more than one backward pass. A leaf adds the new gradient to its old one, in a new \
+         array. The marks and the gradients in between belong to one pass, and a pass must leave the \
+         graph, and the arrays that it saved, as they were.".into()
+    } else if has("detach") {
+        "it needs a `detach`. That gives a new constant, through which no gradient passes, and leaves \
+         its argument as it was.".into()
+    } else if let Some(&at) = links.iter().find(is_twice).filter(|_| links.len() == 1) {
+        format!(
+            "it needs one tensor to be both arguments, as in `{}`. That is two parents, at positions 0 \
+             and 1, and the shares of both must be added.",
+            program[at]
+        )
+    } else if last_made.is_some_and(|last| last.result.as_ref() != end.args.first())
+        && links.len() < 3
+        && is_mended_by_ending_there(session, program)
+    {
+        "it needs a value that the end was not made from. A backward pass starts from the value that it \
+         is given, which need not be the newest, and touches only what that was made from.".into()
+    } else if (0..program.len()).any(|at| uses(at) > 1) || links.iter().any(|at| is_twice(&at)) {
+        format!(
+            "it needs a value that is used more than once (with {ops}). Look at the sort and at the adding \
+             up: a value passes its gradient on once, after all its shares have come, and they are \
+             added into a new array, since a share may be a view, or belong to another value too."
+        )
+    } else if let [first, .., last] = links[..] {
+        format!(
+            "it needs a chain of {ops}. Look at how the pass hands a gradient on: what the backward \
+             function of `{}` returns, which may be a view, is the grad_out of `{}`, which must also get \
+             its own op's result and arguments.",
+            program[last].op.name, program[first].op.name
+        )
+    } else {
+        let text = format!(
+            "The gradient is wrong after `{end}`, in a program of {ops}, though not when that op is tried alone.{how}"
+        );
+        return Some(Finding { text, is_guess: true, ..Finding::default() });
+    };
+    of_engine(format!(
+        "Each op's gradient is right when it is tried alone. The smallest program that goes wrong shows why: {cause}{how}"
+    ))
+}
+
+/// Whether all is right once the values that the end does not rest on are left out.
+fn is_mended_by_ending_there(session: &mut Session, program: &[Command]) -> bool {
+    let (mut wanted, mut kept) = (Vec::new(), Vec::new());
+    for command in program.iter().rev() {
+        if command.result.as_ref().is_none_or(|name| wanted.contains(&name)) {
+            wanted.extend(&command.args);
+            kept.insert(0, command.clone());
+        }
+    }
+    session.allow(0.3);
+    let has_fewer = kept.len() < program.len();
+    let question = if program[0].op.is_scalar() { "scalar_grad" } else { "grad" };
+    let facts = facts_after(&kept, session.stage).unwrap_or_default();
+    let leaves = facts.iter().filter(|(_, fact)| fact.is_leaf);
+    kept.extend(leaves.map(|(name, _)| Command::of(format!("{question} {name}"))));
+    has_fewer && session.passes(&kept)
+}
+
+/// A fault that needs no op at all, or one that every op shows.
+fn before_any_op(
+    session: &mut Session,
+    program: &[Command],
+    links: &[usize],
+    how: &str,
+) -> Option<Finding> {
+    let end = program.last()?;
+    let is_only_action = |c: &Command| {
+        matches!(c.op.kind, Kind::Source | Kind::View) && !c.is("detach") || c.is("requires_grad")
+    };
+    (links.is_empty() && program[..program.len() - 1].iter().all(is_only_action)).then_some(())?;
+    session.allow(0.3);
+    let plain = if end.op.is_scalar() {
+        vec!["scalar x 2", "scalar_backward x", "scalar_grad x"]
+    } else {
+        vec!["array x 0 2", "requires_grad x", "backward x", "grad x"]
+    };
+    let cause = if session.fails(&Vec::from_iter(plain.into_iter().map(Command::of))) {
+        "The end may itself be a leaf: then the starting gradient is added to its own."
+    } else if end.op.is_scalar() {
+        "It must start from the value that it is given, which need not be the newest, and touch only what that was made from."
+    } else {
+        "The starting gradient is the whole of g, which may be a view. It is added to the gradient of the end, if that is a leaf, and to no other."
+    };
+    of_engine(format!("`{}` is wrong with no op at all, from a leaf.{how} {cause}", end.op.name))
+}
+
+/// `case` fails. That is its op's fault, unless unlike ops fail as well.
+fn link(session: &mut Session, case: &Case) -> Option<Finding> {
+    let basic = if case.op.is_scalar() {
+        ["scalar_add", "scalar_mul", "scalar_log"]
+    } else {
+        ["add", "mul", "log"]
+    };
+    let broken =
+        Vec::from_iter(basic.iter().filter_map(|name| glance(session, ops::find(name)?, true)));
+    if broken.len() < basic.len() {
+        return examine(session, case);
+    }
+    if case.op.is_scalar() {
+        // Each was tried with a product after it, so it may be the product alone.
+        let chain = [
+            "scalar x 2",
+            "scalar y 5",
+            "scalar_add z x y",
+            "scalar_log z z",
+            "scalar_backward z",
+            "scalar_grad x",
+            "scalar_grad y",
+        ];
+        if session.passes(&chain.map(Command::of)) {
+            return examine(session, &broken[1]);
+        }
+    }
+    let found = examine(session, &broken[2])?;
+    let when = if found.conditions.is_empty() {
+        String::new()
+    } else {
+        format!(" For {}, it is only when {}.", names(&basic[2..]), found.conditions.join(", and "))
+    };
+    let miss = session.run(&case.program()).and_then(Result::err);
+    let how = miss
+        .and_then(|miss| likeness::of(&miss).into_iter().next())
+        .map_or(String::new(), |how| format!(" Here {how}."));
+    of_engine(format!(
+        "The gradients of {} all go wrong, even one op at a time, so look at the backward pass itself: \
+         the gradient that it starts from, what it hands each op and each parent, and how a leaf stores \
+         what arrives.{when}{how}",
+        names(&basic)
+    ))
+}
+
+/// The mistake behind a wrong `gradient`.
+pub fn rules(session: &mut Session, program: &[Command], site: &Site) -> Option<Finding> {
+    let program = &program[..=site.at];
+    let links = links(session, program);
+    for &at in &links {
+        session.allow(0.3);
+        if let Some(case) =
+            isolate(session, program, at, true).filter(|case| session.fails(&case.program()))
+        {
+            return examine(session, &case);
+        }
+    }
+    let ops = Vec::from_iter(links.iter().map(|&at| program[at].op.name));
+    // It takes these to bring any array down to one number, so they are suspects only when alone.
+    let unusual = Vec::from_iter(
+        ops.iter().copied().filter(|op| !["mul", "sum", "mean", "reshape", "add"].contains(op)),
+    );
+    let how = likeness::of(&site.miss).first().map_or(String::new(), |how| format!(" Here {how}."));
+    let x = &program[site.at].args[1];
+    let for_result = if facts_after(&program[..site.at], session.stage)?[x].is_leaf {
+        ""
+    } else {
+        " Its x is a result, and not a leaf."
+    };
+    let is_second = program.iter().filter(|command| command.is("gradient")).count() > 1;
+    let text = if ops.is_empty() {
+        format!(
+            "`gradient` is wrong with no op between x and y.{how} It is 1 if y is x, and zeros of x's shape if y does not depend on x."
+        )
+    } else {
+        format!(
+            "`backward` is right for these ops, and `gradient` is not. The smallest program that shows it has {}, \
+             so look at the {} of {}, and at how `gradient` unbroadcasts and adds up the shares.{for_result}{how}{}",
+            names(&ops),
+            if unusual.len() != 1 && ops.len() > 1 { "rules" } else { "rule" },
+            names(if unusual.is_empty() { &ops } else { &unusual }),
+            if is_second {
+                " The first derivative is right, so some part of it was not recorded: use tensor ops on the tensors themselves."
+            } else {
+                ""
+            }
+        )
+    };
+    Some(Finding {
+        text,
+        op: Some("gradient"),
+        conditions: Vec::from_iter(is_second.then(|| "second".into())),
+        ..Finding::default()
+    })
+}

@@ -1,0 +1,89 @@
+//! How a wrong answer is related to the right one.
+
+use super::super::reply::{Reply, first_difference};
+use super::session::Miss;
+
+/// Every true description of the miss, the most telling first.
+pub fn of(miss: &Miss) -> Vec<String> {
+    let said = |text: &str| vec![text.to_owned()];
+    match (&miss.expected, &miss.yours) {
+        _ if miss.is_fatal => said("your program crashes or sticks"),
+        (_, None) => said("your answer cannot be read as one"),
+        (_, Some(Reply::None)) => said("you give no gradient at all"),
+        (Reply::None, _) => said("you give a gradient where there should be none"),
+        (Reply::Number(right), Some(Reply::Number(yours))) => of_values(&[*right], &[*yours]),
+        (Reply::Array(shape, right), Some(Reply::Array(other, yours))) if shape == other => {
+            of_values(right, yours)
+        }
+        (Reply::Array(_, right), Some(Reply::Array(_, yours))) => {
+            let same = are_close(right, yours)
+                .then(|| "the values are right, but in the wrong shape".into());
+            same.into_iter().chain(said("the shape is wrong")).collect()
+        }
+        _ => Vec::new(),
+    }
+}
+
+fn are_close(right: &[f64], yours: &[f64]) -> bool {
+    right.len() == yours.len() && first_difference(right, yours).is_none()
+}
+
+fn of_values(right: &[f64], yours: &[f64]) -> Vec<String> {
+    let is =
+        |f: &dyn Fn(f64) -> f64| are_close(&Vec::from_iter(right.iter().map(|&x| f(x))), yours);
+    let sorted = |values: &[f64]| {
+        let mut values = values.to_vec();
+        values.sort_by(f64::total_cmp);
+        values
+    };
+    let largest =
+        (0..right.len()).max_by(|&i, &j| right[i].abs().total_cmp(&right[j].abs())).unwrap_or(0);
+    let ratio = yours[largest] / right[largest];
+    let is_scaled = ratio.is_finite() && ratio != 0.0 && is(&|x| x * ratio);
+    let is_count = |x: f64| x > 1.5 && (x - x.round()).abs() < 1e-3 * x;
+    let pairs = || right.iter().zip(yours);
+    let descriptions = [
+        (yours.iter().any(|x| !x.is_finite()), "you get NaN or an infinity".into()),
+        (yours.iter().all(|&x| x == 0.0), "your values are all 0".into()),
+        (is(&|x| -x), "the sign is wrong".into()),
+        (
+            is_scaled,
+            format!("your values are {} times the right ones", (ratio * 1e3).round() / 1e3),
+        ),
+        (
+            is_scaled && is_count(ratio),
+            "your values are too large by a whole factor, as if not divided by a count".into(),
+        ),
+        (
+            is_scaled && is_count(1.0 / ratio),
+            "your values are too small by a whole factor, as if divided by a count".into(),
+        ),
+        (
+            are_close(&sorted(right), &sorted(yours)),
+            "the values are right, but in the wrong places".into(),
+        ),
+        (
+            yours.iter().all(|x| x.fract() == 0.0) && right.iter().any(|x| x.fract() != 0.0),
+            "your values are all whole, as if they had been through an int".into(),
+        ),
+        (
+            pairs().all(|(&a, &b)| b == 0.0 || are_close(&[a], &[b])),
+            "some values are 0 that should not be, and the rest are right".into(),
+        ),
+        (
+            pairs().all(|(a, b)| (a - b).abs() < 0.02 * (1.0 + a.abs())),
+            "your values are only slightly off".into(),
+        ),
+        (is_scaled && right.len() > 1, "your values are all off by one factor".into()),
+    ];
+    descriptions.into_iter().filter(|(is_true, _)| *is_true).map(|(_, text)| text).collect()
+}
+
+/// The most telling description that fits nearly all of `misses`.
+pub fn shared(misses: &[&Miss]) -> Option<String> {
+    let all = Vec::from_iter(misses.iter().map(|miss| of(miss)));
+    let is_usual = |text: &&String| {
+        all.iter().filter(|other| other.contains(text)).count() * 10 >= all.len() * 9
+    };
+    all.iter().flatten().find(is_usual).cloned()
+}

@@ -1,6 +1,8 @@
 //! Checks that speed does not hang on a lucky size: within a group, the rates should be close.
 
 use criterion::{Criterion, Throughput, criterion_group, criterion_main};
+use ndgrad::grad;
+use ndgrad::nn::{Gru, Lstm};
 use ndgrad::prelude::*;
 
 mod training;
@@ -133,12 +135,14 @@ fn scaling(c: &mut Criterion) {
     );
 }
 
+type Prepare = fn(usize, &mut Rng) -> Box<dyn FnMut()>;
+
+fn leaf(shape: &[usize], rng: &mut Rng) -> Tensor {
+    Tensor::randn(shape, rng).requires_grad()
+}
+
 /// Cases in which a careless engine does more work than was asked for.
 fn graphs_and_views(c: &mut Criterion) {
-    type Prepare = fn(usize, &mut Rng) -> Box<dyn FnMut()>;
-    fn leaf(shape: &[usize], rng: &mut Rng) -> Tensor {
-        Tensor::randn(shape, rng).requires_grad()
-    }
     fn backward(result: Tensor) -> Box<dyn FnMut()> {
         let loss = result.sum();
         Box::new(move || loss.backward())
@@ -197,5 +201,52 @@ fn graphs_and_views(c: &mut Criterion) {
     }
 }
 
-criterion_group!(benches, graphs_and_views, scaling);
+/// The same for `grad`, which must not make a whole array for each part, nor search the past.
+fn gradients_with_graphs(c: &mut Criterion) {
+    fn by_input(x: Tensor, f: impl Fn(&Tensor) -> Tensor + 'static) -> Box<dyn FnMut()> {
+        Box::new(move || drop(grad(&f(&x).sin().sum(), &x)))
+    }
+    let cases: [(&str, usize, Prepare); 7] = [
+        ("gru_grad", 200, |n, rng| {
+            let layer = Gru::new(32, 64, 1, rng);
+            by_input(leaf(&[16, n, 32], rng), move |x| layer.forward(x))
+        }),
+        ("lstm_grad", 200, |n, rng| {
+            let layer = Lstm::new(32, 64, 1, rng);
+            by_input(leaf(&[16, n, 32], rng), move |x| layer.forward(x))
+        }),
+        ("unbind_grad", 2000, |n, rng| {
+            by_input(leaf(&[n, 64], rng), |x| Tensor::stack(x.unbind(0), 0))
+        }),
+        ("depthwise_grad", 256, |n, rng| {
+            let layer = Conv2d::grouped(n, n, 3, n, rng).padding(1);
+            by_input(leaf(&[8, n, 16, 16], rng), move |x| layer.forward(x))
+        }),
+        ("grad_each_round", 1000, |n, rng| {
+            let start = [leaf(&[2], rng), leaf(&[2], rng)];
+            Box::new(move || {
+                let [mut p, mut q] = start.clone();
+                for _ in 0..n {
+                    p -= grad(&q.cos().sum(), &q) * 0.01;
+                    q += &p * 0.01;
+                }
+            })
+        }),
+        ("lstm_steps_grad", 800, |n, rng| {
+            let layer = Lstm::new(8, 8, 1, rng);
+            by_input(leaf(&[1, 1, 8], rng), move |x| {
+                (1..n).fold(layer.run(x, None).1, |(h, c), _| layer.run(x, Some((&h, &c))).1).0
+            })
+        }),
+        ("set_slice_rows", 20_000, |n, rng| {
+            let mut m = Array::randn([n, 64], rng);
+            Box::new(move || (1..n).for_each(|i| m.set_slice(0, i..i + 1, m.slice(0, i - 1..i))))
+        }),
+    ];
+    for (name, size, prepare) in cases {
+        sweep(c, name, &[size, 10 * size], |n| n, prepare);
+    }
+}
+
+criterion_group!(benches, graphs_and_views, gradients_with_graphs, scaling);
 criterion_main!(benches);

@@ -42,7 +42,7 @@ pub(super) struct Node<T> {
 
 impl<T> Node<T> {
     fn new(recipe: Option<Recipe<T>>) -> Arc<Self> {
-        Arc::new(Self { recipe, grad: Lock::new(None), extras: extras::OfNode::default() })
+        Arc::new(Self { recipe, grad: Lock::new(None), extras: extras::OfNode::new() })
     }
 }
 

@@ -38,6 +38,8 @@ pub fn conv2d_back0<T: Float>(
     window: &Window,
 ) -> Option<Array<T>> {
     let conv = Conv::new(grad_out.size(0), weight.size(0), weight.size(1), window)?;
+    // This pads `grad_out` with zeros, which the plain code never sees, and 0·∞ is NaN.
+    weight.contiguous().values().iter().fold(true, |all, w| all & w.is_finite()).then_some(())?;
     let Window { image, size, stride, padding, dilation, out } = *window;
     // The places that pixel `corner` is ever under, and at which stops.
     let meets = |i: usize, corner: usize, stops: usize| {

@@ -3,6 +3,7 @@
 use super::rules::{built_in, unbroadcast};
 use crate::autograd::{BackFuncs, Tensor};
 use crate::number::Float;
+use crate::ops::more::Op;
 
 /// An op's backward functions again, in tensor ops. A closure will do, but the caller's line is lost
 /// through one, so the ops of `nn` each have a type for it.
@@ -10,6 +11,16 @@ pub trait Rule<T>: Send + Sync + 'static {
     /// From `g`, the gradient of `out`, that of the argument at `position`.
     #[track_caller]
     fn at(&self, position: usize, g: &Tensor<T>, out: &Tensor<T>, args: &[Tensor<T>]) -> Tensor<T>;
+
+    /// The same for several arguments.
+    #[track_caller]
+    fn each(&self, positions: &[usize], g: &Tensor<T>, out: &Tensor<T>) -> Vec<Tensor<T>> {
+        let mut grads = Vec::new();
+        for &position in positions {
+            grads.push(self.at(position, g, out, args_of(out)));
+        }
+        grads
+    }
 }
 
 impl<T, F> Rule<T> for F
@@ -56,27 +67,45 @@ impl<T: Float, Args> BackFuncs<T, Args> {
     }
 }
 
-/// From `g`, the gradient of `out`, the gradient of the argument at `position` in its recipe.
+pub fn args_of<T>(out: &Tensor<T>) -> &[Tensor<T>] {
+    out.recipe().map_or(&[], |recipe| recipe.args())
+}
+
+fn mark_of<Mark: 'static, T>(out: &Tensor<T>) -> Option<&Mark> {
+    out.recipe()?.back_funcs.extras.mark.as_ref()?.downcast_ref()
+}
+
+/// Which of the ops in our table made `out`, if any did.
+pub fn op_of<T>(out: &Tensor<T>) -> Option<&Op> {
+    mark_of(out)
+}
+
+/// From `g`, the gradient of `out`, the gradients of the arguments at `positions` in its recipe.
 #[track_caller]
-pub fn rule<T: Float>(out: &Tensor<T>, position: usize, g: &Tensor<T>) -> Tensor<T> {
-    let recipe = out.recipe().expect("only the result of an op has a rule");
-    let (mark, want) = (recipe.back_funcs.extras.mark.as_deref(), recipe.args()[position].shape());
-    if let Some(op) = mark.and_then(|mark| mark.downcast_ref()) {
-        return unbroadcast(built_in(op, g, out, recipe.args(), position), want);
+pub fn rules<T: Float>(out: &Tensor<T>, positions: &[usize], g: &Tensor<T>) -> Vec<Tensor<T>> {
+    let (args, mut grads) = (args_of(out), Vec::new());
+    let Some(recipe) = out.recipe().filter(|_| !positions.is_empty()) else { return grads };
+    if let Some(op) = op_of(out) {
+        for &i in positions {
+            grads.push(unbroadcast(built_in(op, g, out, args, i), args[i].shape()));
+        }
+        return grads;
     }
-    let Some(custom) = mark.and_then(|mark| mark.downcast_ref::<CustomRule<T>>()) else {
+    let Some(custom) = mark_of::<CustomRule<T>, T>(out) else {
         panic!(
             "grad: the custom op {recipe} has backward functions on arrays only, which record nothing; \
              add `.with_rule(|grad_out, out, args, position| …)`, in tensor ops, to the `BackFuncs` \
              that it gives `wrap_forward_fn` (`Tensor::unary` and `binary` take no rule)"
         )
     };
-    let grad = custom.at(position, g, out, recipe.args());
-    assert!(
-        grad.shape() == want,
-        "grad: the rule of {recipe} gave argument {position} a gradient of shape {:?}, not {want:?}; \
-         if the op broadcasts, its rule must sum over the copies",
-        grad.shape()
-    );
-    grad
+    grads = custom.each(positions, g, out);
+    for (grad, &position) in grads.iter().zip(positions) {
+        let (got, want) = (grad.shape(), args[position].shape());
+        assert!(
+            got == want,
+            "grad: the rule of {recipe} gave argument {position} a gradient of shape {got:?}, not {want:?}; \
+             if the op broadcasts, its rule must sum over the copies"
+        );
+    }
+    grads
 }

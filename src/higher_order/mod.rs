@@ -5,18 +5,17 @@
 //! `backprop` over again, and the backward functions' twins in tensor ops are in `rules`.
 
 mod lookup;
+mod order;
 mod parts;
 mod product;
+mod rerun;
 mod rules;
 
-pub(crate) use {
-    lookup::{Rule, rule},
-    parts::put,
-    rules::unbroadcast,
-};
+pub(crate) use lookup::{Rule, rules};
+pub(crate) use rerun::{Definition, Rerun};
 
 use crate::array::Operand;
-use crate::autograd::{IdMap, IdSet, Tensor, extras, is_grad_enabled, topological_sort};
+use crate::autograd::{IdMap, Tensor, extras, is_grad_enabled};
 use crate::number::Float;
 
 /// The gradient of the scalar `y` by `x`, as a tensor that remembers how it was computed. It can go
@@ -76,26 +75,22 @@ pub fn grads_with<T: Float>(
 /// Step 8's loop, on tensors. It returns the gradients of `xs`, and stores none.
 #[track_caller]
 fn gradient<T: Float>(y: &Tensor<T>, xs: &[Tensor<T>], end_grad: &Tensor<T>) -> Vec<Tensor<T>> {
-    let order = topological_sort(y);
     // A gradient by the inputs has no use for those of the weights.
-    let wanted = depending_on(xs, &order);
+    let (order, wanted) = order::between(xs, y);
     let mut found = IdMap::from_iter(xs.iter().map(|x| (x.id(), None)));
     let mut pending = IdMap::from_iter([(y.id(), end_grad.clone())]);
+    let mut parts = parts::Parts::default();
     for tensor in order.into_iter().rev() {
-        let Some(grad_out) = pending.remove(&tensor.id()) else { continue };
+        parts.add_to(&mut pending, tensor);
+        let grad_out = pending.remove(&tensor.id()).expect("a user of this tensor came first");
         extras::notify_reached(tensor, grad_out.array());
-        for (position, parent) in
-            tensor.parents().filter(|(_, parent)| wanted.contains(&parent.id()))
-        {
-            let mut share = rule(tensor, position, &grad_out);
-            let earlier = pending.remove(&parent.id());
-            extras::notify_share(position, parent, share.array(), || {
-                earlier.as_ref().map(Tensor::array)
-            });
-            if let Some(earlier) = earlier {
-                share = earlier + share;
-            }
-            pending.insert(parent.id(), share);
+        let (positions, parents): (Vec<_>, Vec<_>) = tensor
+            .parents()
+            .filter(|(_, parent)| wanted.contains(&parent.id()))
+            .filter(|(_, parent)| !parts.set_aside(tensor, parent, &grad_out))
+            .unzip();
+        for (i, share) in rules(tensor, &positions, &grad_out).into_iter().enumerate() {
+            add_share(&mut pending, positions[i], parents[i], share);
         }
         if let Some(place) = found.get_mut(&tensor.id()) {
             *place = Some(grad_out);
@@ -108,6 +103,19 @@ fn gradient<T: Float>(y: &Tensor<T>, xs: &[Tensor<T>], end_grad: &Tensor<T>) -> 
         grad
     };
     xs.iter().map(result).collect()
+}
+
+/// pending[parent] += share, by the tensor op.
+#[track_caller]
+fn add_share<T: Float>(
+    pending: &mut IdMap<Tensor<T>>,
+    position: usize,
+    parent: &Tensor<T>,
+    share: Tensor<T>,
+) {
+    let earlier = pending.remove(&parent.id());
+    extras::notify_share(position, parent, share.array(), || earlier.as_ref().map(Tensor::array));
+    pending.insert(parent.id(), if let Some(earlier) = earlier { earlier + share } else { share });
 }
 
 #[track_caller]
@@ -132,15 +140,4 @@ fn check<T: Float>(y: &Tensor<T>, xs: &[Tensor<T>], grad_out: &Tensor<T>) {
         got == want,
         "grad: a gradient of shape {got:?} does not fit a tensor of shape {want:?}"
     );
-}
-
-/// The ids of `xs`, and of every tensor in `order` that was computed from one of them.
-fn depending_on<T: Float>(xs: &[Tensor<T>], order: &[&Tensor<T>]) -> IdSet {
-    let mut ids = IdSet::from_iter(xs.iter().map(Tensor::id));
-    for tensor in order {
-        if tensor.parents().any(|(_, parent)| ids.contains(&parent.id())) {
-            ids.insert(tensor.id());
-        }
-    }
-    ids
 }

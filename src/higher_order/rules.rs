@@ -6,9 +6,9 @@
 
 use std::f64::consts::FRAC_2_SQRT_PI;
 
-use super::parts::put;
+use super::parts::{put, take};
 use super::product::product_of_others;
-use crate::array::{Array, GELU_CUBIC, Picks, Reduction, keepdim};
+use crate::array::{Array, GELU_CUBIC, Reduction, keepdim};
 use crate::autograd::Tensor;
 use crate::number::{Float, sign};
 use crate::ops::more::Op;
@@ -70,18 +70,12 @@ pub fn built_in<T: Float>(
         Op::Cumsum(axis) => g.flip(axis).cumsum(axis).flip(axis),
         Op::Stack(axis) => g.select(axis, position),
         Op::Concat(axis, ref stretches) => g.slice(axis, stretches[position].clone()),
-        Op::Getitem(ref picks) | Op::PickAlong(_, _, ref picks) => put(g, picks.clone(), x.shape()),
+        Op::Slice { .. } | Op::Select { .. } | Op::Getitem(_) | Op::PickAlong(..) => {
+            put(&[(out, g.clone())])
+        }
+        Op::Put(ref parts) => take(&parts[position], g),
         Op::ScatterAdd(..) if is_first => g.clone(),
-        Op::ScatterAdd(_, ref picks) | Op::Put(ref picks) => {
-            g.pick(Op::Getitem(picks.clone()), picks.clone())
-        }
-        Op::Select { axis, index } => {
-            put(g, Picks::take(x.shape(), axis, &index).into(), x.shape())
-        }
-        Op::Slice { axis, ref range, step } => {
-            let rows = Array::from_iter(range.clone().step_by(step));
-            put(g, Picks::take(x.shape(), axis as i128, &rows).into(), x.shape())
-        }
+        Op::ScatterAdd(_, ref picks) => take(&Op::Getitem(picks.clone()), g),
 
         Op::Sum(ref axes) => with_kept_axes(g, x, axes).expand(x.shape()),
         Op::Mean(ref axes) => {
@@ -116,7 +110,7 @@ pub fn built_in<T: Float>(
 
 /// The twin of `ops::unbroadcast`.
 #[track_caller]
-pub fn unbroadcast<T: Float>(g: Tensor<T>, shape: &[usize]) -> Tensor<T> {
+pub(super) fn unbroadcast<T: Float>(g: Tensor<T>, shape: &[usize]) -> Tensor<T> {
     if g.shape() == shape {
         return g;
     }

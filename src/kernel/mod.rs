@@ -7,6 +7,8 @@
 
 mod address_map;
 mod buffer;
+#[cfg(test)]
+pub mod costs;
 mod fold;
 mod loops;
 pub mod math;

@@ -281,3 +281,30 @@ fn a_deep_chain_needs_no_stack() {
     };
     thread::Builder::new().stack_size(256 << 10).spawn(work).unwrap().join().unwrap();
 }
+
+#[test]
+fn attention_of_no_width_has_second_derivatives() {
+    // Every score is 0, so the result is the mean m = 2 of the values, and y = m² has slope m for
+    // each. The sum of the slopes' squares is 2m², whose slope is 2m = 4 for each value.
+    let [q, k] = [1, 2].map(|rows| Tensor::zeros([rows, 0]).requires_grad());
+    let v = leaf([[1.0], [3.0]]);
+    let first = grads(&attention(&q, &k, &v, false).powf(2.0).sum(), [&q, &k, &v]);
+    assert_eq!(first[2].to_vec(), [2.0, 2.0]);
+    let penalty: Tensor = first.iter().map(|slope| (slope * slope).sum()).sum();
+    assert_eq!(grad(&penalty, &v).to_vec(), [4.0, 4.0]);
+}
+
+#[test]
+fn parts_that_overlap_add_up_at_every_order() {
+    // y = Σx + x₀² + x₁² + x₁³ + 2x₂², at x = [1, 2, 3].
+    let x = leaf([1.0, 2.0, 3.0]);
+    let twice = x.getitem(Array::from([2, 2])).powf(2.0).sum();
+    let y = x.sum() + x.slice(0, ..2).powf(2.0).sum() + x.select(0, 1).powf(3.0) + twice;
+    let slope = grad(&y, &x);
+    assert_eq!(slope.to_vec(), [3.0, 17.0, 13.0]);
+    // The second derivatives are 2, 2 + 6x₁ and 4, here weighted by 1, 10 and 100.
+    let weighted = (slope * Array::new([1.0, 10.0, 100.0])).sum();
+    assert_eq!(grad(&weighted, &x).to_vec(), [2.0, 140.0, 400.0]);
+    weighted.backward();
+    assert_eq!(x.grad().unwrap().to_vec(), [2.0, 140.0, 400.0]);
+}

@@ -168,3 +168,17 @@ fn nan_wins_its_window_from_any_place() {
         });
     }
 }
+
+#[test]
+fn an_infinite_weight_meets_no_padding() {
+    // The one stop sees pixel i through weight i, so the pixels' gradient is the filter itself.
+    let x = Tensor::new([[[[1.0, 1.0]]]]).requires_grad();
+    let weight = Tensor::new([[[[f32::INFINITY, 1.0]]]]);
+    conv2d(&x, &weight, None, 1, 0).backward();
+    assert_eq!(x.grad().unwrap().to_vec(), [f32::INFINITY, 1.0]);
+
+    // The transposed convolution is that backward function, run forward.
+    let options = ndgrad::nn::ConvOptions::new();
+    let spread = ndgrad::nn::conv_transpose2d(&Tensor::new([[[[2.0]]]]), &weight, None, options);
+    assert_eq!(spread.to_vec(), [f32::INFINITY, 2.0]);
+}

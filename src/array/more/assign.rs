@@ -39,13 +39,22 @@ impl<T: Element> Array<T> {
     /// a.set_slice(0, -1.., Array::new([4.0, 5.0, 6.0])); // a[-1:] = [4, 5, 6]
     /// assert_eq!(a, Array::new([[1.0, 0.0, 0.0], [4.0, 5.0, 6.0]]));
     /// ```
+    ///
+    /// It takes time in proportion to the slice, unless another array still shares this one's buffer.
+    /// So pass a view of this same array by value, as in `m.set_slice(0, 1..2, m.slice(0, 0..1))`.
     #[doc(alias = "setitem", alias = "assign", alias = "copy_")]
     #[track_caller]
     pub fn set_slice(&mut self, axis: impl Int, range: impl Span, values: impl Operand<Self>) {
         let axis = resolve_axis("set_slice", axis, self.shape());
         let range = range.within(self.shape()[axis]);
         let part_of = |all: &Self| all.slice_to(axis, range.clone(), 1);
-        let values = values.operand().stretched("set_slice", "values", part_of(self).shape());
+        // While a view of this array lives, a write would copy all of it. So copy the view.
+        let mut own = values.operand().into_owned();
+        drop(values);
+        if Arc::ptr_eq(&own.buffer, &self.buffer) {
+            own = own.copy();
+        }
+        let values = own.stretched("set_slice", "values", part_of(self).shape());
         self.zip_part_(part_of, &values, |_, new| new);
     }
 

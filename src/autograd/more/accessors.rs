@@ -25,6 +25,11 @@ impl<T> Tensor<T> {
         self.recipe().is_none()
     }
 
+    /// A number that is higher for a later node, and 0 for a constant.
+    pub(crate) fn birth(&self) -> u64 {
+        self.node.as_ref().map_or(0, |node| node.extras.birth)
+    }
+
     /// For freezing a `Parameter`: the graphs that hold its leaf must stop adding to it too.
     pub(crate) fn set_keeps_grad(&self, keeps: bool) {
         let is_exception = keeps != self.is_leaf();

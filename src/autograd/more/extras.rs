@@ -4,7 +4,7 @@
 use std::any::Any;
 use std::marker::PhantomData;
 use std::panic::Location;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
 pub use super::guards::OfGuard;
 use super::in_place::AddInto;
@@ -20,10 +20,18 @@ pub struct OfTensor {
     pub went_unrecorded: bool,
 }
 
-#[derive(Default)]
 pub struct OfNode {
     /// Whether this is a frozen leaf, which keeps no gradient, or a result that retains its own.
     pub is_exception: AtomicBool,
+    /// Counts the nodes as they are made, so a result's is above those of all its arguments.
+    pub birth: u64,
+}
+
+impl OfNode {
+    pub fn new() -> Self {
+        static BIRTHS: AtomicU64 = AtomicU64::new(1);
+        Self { is_exception: false.into(), birth: BIRTHS.fetch_add(1, Relaxed) }
+    }
 }
 
 pub fn is_exception<T>(tensor: &Tensor<T>) -> bool {
@@ -66,6 +74,12 @@ impl<T, Args> OfOp<T, Args> {
 }
 
 impl<T, Args> BackFuncs<T, Args> {
+    /// A table whose functions are not given the arguments. To list all n of them for each of the n
+    /// functions would take n² steps.
+    pub(crate) fn from_grad_out_alone() -> Self {
+        Self { extras: OfOp { reads_args: false, ..OfOp::new() }, ..Self::new() }
+    }
+
     /// The same table, with its `Args` forgotten.
     pub(in crate::autograd) fn for_any_args(self) -> BackFuncs<T> {
         let OfOp { add_into, reads_args, role, mark, .. } = self.extras;

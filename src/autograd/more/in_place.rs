@@ -29,6 +29,18 @@ pub fn add_in_place<T: Float>(
     }
 }
 
+impl<T> Recipe<T> {
+    /// `total` with the gradient of the op's argument added, if it knows how to do that in place.
+    pub(crate) fn add_into(
+        &self,
+        total: Option<Array<T>>,
+        grad_out: &Array<T>,
+    ) -> Option<Array<T>> {
+        let (_, add_into) = self.back_funcs.extras.add_into.as_ref()?;
+        Some(add_into(total, grad_out, self.args()))
+    }
+}
+
 impl<T: Float, Args> OfOp<T, Args> {
     /// Gives the argument at `position` a second backward function, which adds in place.
     pub fn add_into(

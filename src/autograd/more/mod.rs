@@ -12,7 +12,7 @@ mod shorthand;
 pub use guards::with_grad;
 pub use jointly::jointly;
 pub use lock::Lock;
-pub use observe::Role;
+pub use observe::{Role, is_observed};
 
 pub(crate) use super::backprop::walk_back;
 /// A `HashMap` whose keys are the ids of tensors, and a `HashSet` of them.

@@ -5,7 +5,7 @@ use super::{GradcheckError, gradcheck};
 use crate::array::Array;
 use crate::autograd::{Tensor, topological_sort, with_grad};
 use crate::escape::printable;
-use crate::higher_order::{grads_with, rule};
+use crate::higher_order::{grads_with, rules};
 
 /// From the inputs and a `grad_out`, a gradient.
 type Gradient<'a> = &'a dyn Fn(&[Tensor<f64>], &Tensor<f64>) -> Tensor<f64>;
@@ -58,7 +58,7 @@ fn check(f: Function, inputs: &[Array<f64>]) -> Result<(), String> {
             let name = printable(format!("the rule of {recipe}, for argument {position},"));
             let g = uneven(tensor);
             let want = recipe.grad_of(position, &g, tensor.array());
-            if !rule(tensor, position, &g.into()).array().allclose(&want, 1e-7, 1e-9) {
+            if !rules(tensor, &[position], &g.into())[0].array().allclose(&want, 1e-7, 1e-9) {
                 return Err(format!("{name} differs from its backward function"));
             }
             links.push((tensor, place, position, name));
@@ -75,8 +75,9 @@ fn check(f: Function, inputs: &[Array<f64>]) -> Result<(), String> {
     });
     let Err(error) = whole else { return Ok(()) };
     for (tensor, place, position, name) in links {
-        let alone =
-            |x: &[Tensor<f64>], g: &Tensor<f64>| rule(topological_sort(&f(x))[place], position, g);
+        let alone = |x: &[Tensor<f64>], g: &Tensor<f64>| {
+            rules(topological_sort(&f(x))[place], &[position], g).remove(0)
+        };
         if check_with(uneven(tensor), &alone).is_err() {
             return Err(format!(
                 "{name} has the right values but not the right derivative\n  \

@@ -9,9 +9,9 @@
 //! with the length and not with its square. Under a causal mask a block also stops at the last key
 //! that it can see, which halves the work. FlashAttention is this idea, with the keys cut up too.
 
+use crate::fast;
 use crate::nn::common::*;
 use crate::ops::unbroadcast;
-use crate::{fast, higher_order};
 
 /// Which keys each query sees.
 #[derive(Clone)]
@@ -46,16 +46,16 @@ pub fn attend<T: Float>(args: [&Tensor<T>; 3], batch: &[usize], visible: Visible
         let grads = attention_back(grad_out, out, stretched(args, batch), &saved);
         [0, 1, 2].map(|i| unbroadcast(&grads[i], args[i].shape()))
     });
-    record("attention", args, &[("causal", &causal)], out, back, visible)
+    record("attention", args, &[("causal", &causal)], out, back, Rerun(visible))
 }
 
 fn stretched<T: Float>(args: [&Array<T>; 3], batch: &[usize]) -> [Array<T>; 3] {
     args.map(|x| x.expand([batch, &x.shape()[x.ndim() - 2..]].concat()))
 }
 
-/// 1 / √width.
+/// 1 / √width. With no width every score is 0, and any finite scale will do.
 fn scale(width: usize) -> f64 {
-    (width as f64).powf(-0.5)
+    (width.max(1) as f64).powf(-0.5)
 }
 
 fn attention_forward<T: Float>([q, k, v]: [Array<T>; 3], visible: &Visible) -> Array<T> {
@@ -89,21 +89,12 @@ fn attention_back<T: Float>(
     [grad_s.matmul(&k) * scale, grad_s.t().matmul(&q) * scale, p.t().matmul(grad_out)]
 }
 
-/// The same in tensor ops.
-impl<T: Float> Rule<T> for Visible {
-    fn at(&self, position: usize, g: &Tensor<T>, _: &Tensor<T>, args: &[Tensor<T>]) -> Tensor<T> {
-        let (q, k, v, scale) = (&args[0], &args[1], &args[2], scale(args[0].size(-1)));
+impl<T: Float> Definition<T> for Visible {
+    fn compose(&self, args: &[Tensor<T>]) -> Tensor<T> {
+        let (q, k, v) = (&args[0], &args[1], &args[2]);
         let [hidden, sees_nothing] = self.hidden(q.size(-2), k.size(-2));
-        // The mask may have batch axes that only the values share.
-        let wide = q.expand([&g.shape()[..g.ndim() - 1], &[q.size(-1)]].concat());
-        let scores = (wide * scale).matmul(k.t()).masked_fill(&hidden, f64::NEG_INFINITY);
-        let p = scores.masked_fill(&sees_nothing, 0.0).softmax(-1).masked_fill(&sees_nothing, 0.0);
-        if position == 2 {
-            return higher_order::unbroadcast(p.t().matmul(g), v.shape());
-        }
-        let grad_p = g.matmul(v.t());
-        let grad_s = &p * (&grad_p - (&grad_p * &p).sum_over(keepdim(-1))) * scale;
-        let grad = if position == 0 { grad_s.matmul(k) } else { grad_s.t().matmul(q) };
-        higher_order::unbroadcast(grad, args[position].shape())
+        let scores = (q * scale(q.size(-1))).matmul(k.t()).masked_fill(&hidden, f64::NEG_INFINITY);
+        let p = scores.masked_fill(&sees_nothing, 0.0).softmax(-1);
+        p.masked_fill(&sees_nothing, 0.0).matmul(v)
     }
 }

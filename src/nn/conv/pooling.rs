@@ -1,9 +1,8 @@
 //! Pooling: one value for each stop of a window, on each channel by itself. And its opposite.
 
 use super::op::convolve_transposed;
-use crate::array::{Picks, Window, pair};
+use crate::array::{Window, pair};
 use crate::fast;
-use crate::higher_order::put;
 use crate::nn::common::*;
 
 /// The largest value in each window over `x`, `[batch, channels, height, width]`.
@@ -28,7 +27,7 @@ fn max_pool<T: Float>(x: &Tensor<T>, window: Window) -> Tensor<T> {
     let (out, winners) = maxima(x.array(), &window);
     let saved = winners.clone();
     let back = BackFuncs::unary(move |grad_out, _, x| max_pool2d_back(grad_out, x, &saved));
-    record("max_pool2d", [x], &kwargs(&window), out, back, MaxPoolRule(winners))
+    record("max_pool2d", [x], &kwargs(&window), out, back, Rerun(Winners(winners)))
 }
 
 /// Each window's maximum, and the pixel of its plane that won. A NaN beats every number.
@@ -70,15 +69,13 @@ fn max_pool2d_back<T: Float>(
     Array::from_vec(grad, x.shape())
 }
 
-/// The same in tensor ops, with the pixels numbered through all the planes.
-struct MaxPoolRule(Array<usize>);
+/// Once the winners are known, max pooling only takes them.
+struct Winners(Array<usize>);
 
-impl<T: Float> Rule<T> for MaxPoolRule {
-    fn at(&self, _: usize, g: &Tensor<T>, _: &Tensor<T>, args: &[Tensor<T>]) -> Tensor<T> {
+impl<T: Float> Definition<T> for Winners {
+    fn compose(&self, args: &[Tensor<T>]) -> Tensor<T> {
         let (x, winners) = (&args[0], &self.0);
-        let (planes, area) = (x.size(0) * x.size(1), x.size(2) * x.size(3));
-        let starts = (Array::from(0..planes) * area).reshape([x.size(0), x.size(1), 1, 1]);
-        put(g, Picks::take(&[planes * area], 0, &(starts + winners)).into(), x.shape())
+        x.flatten(2, 3).gather(2, &winners.flatten(2, 3)).reshape(winners.shape())
     }
 }
 

@@ -4,7 +4,7 @@ pub use super::record::record;
 pub use crate::array::{Array, Ints, keepdim};
 pub(crate) use crate::autograd::jointly;
 pub use crate::autograd::{BackFuncs, Tensor};
-pub(crate) use crate::higher_order::Rule;
+pub(crate) use crate::higher_order::{Definition, Rerun, Rule};
 pub(in crate::nn) use crate::nn::linear::random_parameter;
 pub use crate::nn::{Module, Parameter, Parameters, init};
 pub use crate::number::{Float, Rng};

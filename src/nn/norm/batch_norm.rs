@@ -5,7 +5,7 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::{check_channels, checked_eps, per_channel};
+use super::{Norm, check_channels, checked_eps, per_channel};
 use crate::fast;
 use crate::nn::common::*;
 use crate::nn::{Counter, Entry, Mode};
@@ -60,7 +60,14 @@ fn with_statistics<T: Float>(args: [&Tensor<T>; 3], eps: f64) -> (Tensor<T>, [Ar
             batch_norm_back([&planes(g), &planes(x), &mean, &spread, &weight.unsqueeze(1)]);
         [grad_x.reshape(x.shape()), grad_weight, grad_bias]
     });
-    let out = record("batch_norm", args, &[("eps", &eps)], out, back, BatchNormRule(eps));
+    let out = record(
+        "batch_norm",
+        args,
+        &[("eps", &eps)],
+        out,
+        back,
+        Rerun(Norm { eps, by_channel: true }),
+    );
     (out, statistics)
 }
 
@@ -102,27 +109,6 @@ fn batch_norm_back<T: Float>([g, x, mean, spread, weight]: [&Array<T>; 5]) -> [A
     let (sum_gy, sum_g) = ((g * &y).sum_over([0, 2]), g.sum_over([0, 2]));
     let (mean_gy, mean_g) = (sum_gy.unsqueeze(1) / count, sum_g.unsqueeze(1) / count);
     [(g - mean_g - y * mean_gy) * (weight / spread), sum_gy, sum_g]
-}
-
-/// The same in tensor ops, for this eps.
-struct BatchNormRule(f64);
-
-impl<T: Float> Rule<T> for BatchNormRule {
-    fn at(&self, position: usize, g: &Tensor<T>, _: &Tensor<T>, args: &[Tensor<T>]) -> Tensor<T> {
-        let (x, eps) = (&args[0], self.0);
-        let axes = Vec::from_iter((0..x.ndim()).filter(|&axis| axis != 1));
-        let centred = x - x.mean_over(keepdim(&axes));
-        let spread = (centred.var_over(keepdim(&axes), 0) + eps).sqrt();
-        let y = (&centred - centred.mean_over(keepdim(&axes))) / &spread;
-        match position {
-            0 => {
-                let shared = g.mean_over(keepdim(&axes)) + &y * (g * &y).mean_over(keepdim(&axes));
-                (g - shared) * (args[1].reshape(spread.shape()) / spread)
-            }
-            1 => (g * y).sum_over(&axes),
-            _ => g.sum_over(&axes),
-        }
-    }
 }
 
 /// [`batch_norm`] as a layer, for inputs of shape `[batch, channels, …]`. Training keeps running

@@ -11,6 +11,27 @@ pub use {batch_norm::*, group_norm::*, layer_norm::*, rms_norm::*};
 
 use crate::nn::common::*;
 
+/// A fused norm of `[x, weight, bias]`: batch norm if `by_channel`, and otherwise layer norm.
+struct Norm {
+    eps: f64,
+    by_channel: bool,
+}
+
+impl<T: Float> Definition<T> for Norm {
+    fn compose(&self, args: &[Tensor<T>]) -> Tensor<T> {
+        // With its channels last, batch norm takes its statistics along all the other axes.
+        let x = if self.by_channel { args[0].transpose(1, -1) } else { args[0].clone() };
+        let last = x.ndim() - 1;
+        let axes = if self.by_channel { Vec::from_iter(0..last) } else { vec![last] };
+        // The mean is rounded, so take off what is left of it too.
+        let rough = &x - x.mean_over(keepdim(&axes));
+        let centred = &rough - rough.mean_over(keepdim(&axes));
+        let spread = ((&centred * &centred).mean_over(keepdim(&axes)) + self.eps).sqrt();
+        let out = centred / spread * &args[1] + &args[2];
+        if self.by_channel { out.transpose(1, -1) } else { out }
+    }
+}
+
 /// Shapes `[channels]` so that it broadcasts along axis 1 of `x`.
 #[track_caller]
 fn per_channel<T: Float>(op: &str, values: &Tensor<T>, x: &Tensor<T>) -> Tensor<T> {

@@ -1,9 +1,10 @@
 //! The heart of layer norm and group norm. It could be composed of `mean`, `-`, `*` and `sqrt`,
 //! but as one op it keeps no intermediate arrays alive.
 
+use super::Norm;
+use crate::fast;
 use crate::nn::common::*;
 use crate::ops::unbroadcast;
-use crate::{fast, higher_order};
 
 /// (x − mean) / √(variance + eps) · weight + bias along the last axis, with the population
 /// variance, for `[x, weight, bias]`. The last two are vectors.
@@ -11,7 +12,7 @@ use crate::{fast, higher_order};
 pub fn layer_norm_rows<T: Float>(args: [&Tensor<T>; 3], eps: f64) -> Tensor<T> {
     let out = layer_norm_forward(args.map(Tensor::array), eps);
     let back = jointly(args, move |g, _, [x, weight, _]| layer_norm_back([g, x, weight], eps));
-    record("layer_norm", args, &[("eps", &eps)], out, back, LayerNormRule(eps))
+    record("layer_norm", args, &[("eps", &eps)], out, back, Rerun(Norm { eps, by_channel: false }))
 }
 
 /// The same with no weight and no bias.
@@ -52,20 +53,4 @@ fn standardized<T: Float>(x: &Array<T>, eps: f64) -> (Array<T>, Array<T>) {
 
 fn mean<T: Float>(x: &Array<T>) -> Array<T> {
     x.mean_over(keepdim(-1))
-}
-
-/// It holds the eps.
-struct LayerNormRule(f64);
-
-impl<T: Float> Rule<T> for LayerNormRule {
-    fn at(&self, position: usize, g: &Tensor<T>, _: &Tensor<T>, args: &[Tensor<T>]) -> Tensor<T> {
-        let (x, weight, eps) = (&args[0], &args[1], self.0);
-        if position > 0 {
-            let grad = if position == 1 { g * standardize(x, eps) } else { g.clone() };
-            return higher_order::unbroadcast(grad, weight.shape());
-        }
-        let (g, y) = (g * weight, standardize(x, eps));
-        let spread = ((x - x.mean_over(keepdim(-1))).var_over(keepdim(-1), 0) + eps).sqrt();
-        (&g - g.mean_over(keepdim(-1)) - &y * (&g * &y).mean_over(keepdim(-1))) / spread
-    }
 }

@@ -2,9 +2,9 @@
 //! A step is so little arithmetic that, as a dozen ops, half of its time goes to the graph and to memory.
 
 use super::cell::lstm_gates;
+use crate::fast;
 use crate::nn::common::*;
 use crate::nn::linear;
-use crate::{fast, grads_with};
 
 /// From `[from_x, h, c, weight_hh]`, the layer's `h` after every step, and then its last `c`:
 /// `[batch, steps + 1, hidden]`.
@@ -38,17 +38,13 @@ fn fused_lstm<T: Float>(args: [&Tensor<T>; 4], [out, cells, gates]: [Array<T>; 3
         let grad_weight = grad_x.flatten(0, 1).t().matmul(&before.flatten(0, 1));
         [grad_x, grad_h, grad_c, grad_weight]
     });
-    record("lstm", args, &[], out, back, LstmRule)
+    record("lstm", args, &[], out, back, Rerun(Steps))
 }
 
-/// For `grad`, go through the plain steps. One argument may have been made from another, or be
-/// given twice; a node of its own makes sure that only its direct share is counted.
-struct LstmRule;
+struct Steps;
 
-impl<T: Float> Rule<T> for LstmRule {
-    fn at(&self, position: usize, g: &Tensor<T>, _: &Tensor<T>, args: &[Tensor<T>]) -> Tensor<T> {
-        let own = args[position].reshape(args[position].shape()).requires_grad();
-        let out = lstm_steps(std::array::from_fn(|i| if i == position { &own } else { &args[i] }));
-        grads_with(&out, [&own], g).remove(0)
+impl<T: Float> Definition<T> for Steps {
+    fn compose(&self, args: &[Tensor<T>]) -> Tensor<T> {
+        lstm_steps(std::array::from_fn(|i| &args[i]))
     }
 }

@@ -11,7 +11,8 @@ impl<T: Float> Tensor<T> {
         let parts = Vec::from_iter(parts.iter().map(AsRef::as_ref));
         let out = Array::concat(parts.iter().map(|part| part.array()), axis);
         // Each part's gradient is its own stretch of `grad_out`.
-        let (mut back, mut stretches, mut start) = (from_grad_out_alone(), Vec::new(), 0);
+        let (mut back, mut stretches, mut start) =
+            (BackFuncs::from_grad_out_alone(), Vec::new(), 0);
         for (position, part) in parts.iter().enumerate() {
             let end = start + part.size(axis);
             back.add(position, move |grad_out, _, _| grad_out.slice(axis, start..end));
@@ -27,20 +28,12 @@ impl<T: Float> Tensor<T> {
         let (parts, axis) = (Vec::from_iter(parts), axis.int());
         let parts = Vec::from_iter(parts.iter().map(AsRef::as_ref));
         let out = Array::stack(parts.iter().map(|part| part.array()), axis);
-        let mut back = from_grad_out_alone();
+        let mut back = BackFuncs::from_grad_out_alone();
         for position in 0..parts.len() {
             back.add(position, move |grad_out, _, _| grad_out.select(axis, position));
         }
         wrap(Op::Stack(axis), parts, out, back)
     }
-}
-
-/// A table whose functions are not given the arguments. To list all n parts for each of the n
-/// functions would take n² steps.
-fn from_grad_out_alone<T, Args>() -> BackFuncs<T, Args> {
-    let mut back = BackFuncs::new();
-    back.extras.reads_args = false;
-    back
 }
 
 impl<T> AsRef<Tensor<T>> for Tensor<T> {

@@ -47,7 +47,7 @@ pub enum Op {
     Getitem(Arc<Picks>),
     PickAlong(&'static str, i128, Arc<Picks>),
     ScatterAdd(i128, Arc<Picks>),
-    Put(Arc<Picks>),
+    Put(Arc<[Op]>),
     Concat(i128, Arc<[Range<usize>]>),
     Stack(i128),
     Sum(Reduction),

@@ -68,9 +68,12 @@ pub fn find(stage: &Stage, learner: &Learner) -> Option<(String, Finding)> {
                 _ => format!("Leaves and simpler graphs are freed, but not what `{name}` makes."),
             };
             let text = format!(
-                "A leak: the memory grew by {} MB without a pause, though each round starts with `reset`. \
-                 {culprit} With counted references, look for a cycle: a backward function that captures \
-                 its own result, or a node that points to its users. Look too for a list that is never emptied.",
+                "A leak: the memory grew by {} MB without a pause, though each round starts with \
+                    `reset`. \
+                 {culprit} With counted references, look for a cycle: a backward function that \
+                     captures \
+                 its own result, or a node that points to its users. Look too for a list that is \
+                     never emptied.",
                 growth >> 10
             );
             return Some((round(&body, 256), Finding::of(&text, false)));

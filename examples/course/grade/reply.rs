@@ -74,21 +74,25 @@ pub fn misprint(line: &str) -> Option<&'static str> {
         None
     } else if words.iter().all(|word| !word.ends_with(',')) && are_numbers(line.replace(',', ".")) {
         Some(
-            "Your numbers are printed with a comma, as some locales have it. Print them with a decimal point and no other mark, in the C, root or invariant locale.",
+            "Your numbers are printed with a comma, as some locales have it. Print them with a \
+                decimal point and no other mark, in the C, root or invariant locale.",
         )
     } else if are_numbers(line.replace(['[', ']', '(', ')', ','], " ")) {
         Some(
-            "Your answer is printed with brackets or commas. Print only numbers, with a space between them.",
+            "Your answer is printed with brackets or commas. Print only numbers, with a space \
+                between them.",
         )
     } else if are_numbers(line.replace('-', " -")) {
         Some(
-            "Two numbers have run together. Either no space was printed between them, or they were kept as text, which + joins. Turn each word into a number when you read it.",
+            "Two numbers have run together. Either no space was printed between them, or they \
+                were kept as text, which + joins. Turn each word into a number when you read it.",
         )
     } else if ["true", "false"].contains(&line.to_lowercase().as_str()) {
         Some("`needs_grad` answers 1 or 0, and not a word.")
     } else if ["none", "null", "nil", "undefined"].contains(&line.to_lowercase().as_str()) {
         Some(
-            "Your program printed its language's word for a missing value. Only `grad` may have nothing to give, and it then answers `none`, in small letters.",
+            "Your program printed its language's word for a missing value. Only `grad` may have \
+                nothing to give, and it then answers `none`, in small letters.",
         )
     } else {
         None

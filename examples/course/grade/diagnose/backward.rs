@@ -71,27 +71,41 @@ pub fn pass(session: &mut Session, program: &[Command], site: &Site) -> Option<F
         .map(|c| c.op.name);
     let cause = if let Some(step) = others.into_iter().next() {
         format!(
-            "it needs a `{step}` before the backward pass. That must leave each leaf with the node that \
-             it had, so that older graphs still reach it, and those graphs with the values that they saw."
+            "it needs a `{step}` before the backward pass. That must leave each leaf with the \
+                node that \
+             it had, so that older graphs still reach it, and those graphs with the values that \
+                 they saw."
         )
     } else if has("no_grad") {
-        "it needs a `no_grad`. That only makes new results constants: a backward pass, a leaf and an \
-         older graph work as ever.".into()
+        "it needs a `no_grad`. That only makes new results constants: a backward pass, a leaf \
+            and an \
+         older graph work as ever."
+            .into()
     } else if has("zero_grad") || has("zero") {
-        "it needs the zeroing of a gradient. That must clear the gradient of that one leaf, in the node \
-         that the graphs share, and change nothing else.".into()
+        "it needs the zeroing of a gradient. That must clear the gradient of that one leaf, in \
+            the node \
+         that the graphs share, and change nothing else."
+            .into()
     } else if passes > 1 && facts_after(program, session.stage)?[&end.args[0]].is_leaf {
-        "it needs a pass from a leaf that has a gradient already. The starting gradient is added to that one, like any other.".into()
+        "it needs a pass from a leaf that has a gradient already. The starting gradient is added \
+            to that one, like any other."
+            .into()
     } else if passes > 1 {
-        "it needs more than one backward pass. A leaf adds the new gradient to its old one, in a new \
-         array. The marks and the gradients in between belong to one pass, and a pass must leave the \
-         graph, and the arrays that it saved, as they were.".into()
+        "it needs more than one backward pass. A leaf adds the new gradient to its old one, in a \
+            new \
+         array. The marks and the gradients in between belong to one pass, and a pass must leave \
+             the \
+         graph, and the arrays that it saved, as they were."
+            .into()
     } else if has("detach") {
-        "it needs a `detach`. That gives a new constant, through which no gradient passes, and leaves \
-         its argument as it was.".into()
+        "it needs a `detach`. That gives a new constant, through which no gradient passes, and \
+            leaves \
+         its argument as it was."
+            .into()
     } else if let Some(&at) = links.iter().find(is_twice).filter(|_| links.len() == 1) {
         format!(
-            "it needs one tensor to be both arguments, as in `{}`. That is two parents, at positions 0 \
+            "it needs one tensor to be both arguments, as in `{}`. That is two parents, at \
+                positions 0 \
              and 1, and the shares of both must be added.",
             program[at]
         )
@@ -99,29 +113,36 @@ pub fn pass(session: &mut Session, program: &[Command], site: &Site) -> Option<F
         && links.len() < 3
         && is_mended_by_ending_there(session, program)
     {
-        "it needs a value that the end was not made from. A backward pass starts from the value that it \
-         is given, which need not be the newest, and touches only what that was made from.".into()
+        "it needs a value that the end was not made from. A backward pass starts from the value \
+            that it \
+         is given, which need not be the newest, and touches only what that was made from."
+            .into()
     } else if (0..program.len()).any(|at| uses(at) > 1) || links.iter().any(|at| is_twice(&at)) {
         format!(
-            "it needs a value that is used more than once (with {ops}). Look at the sort and at the adding \
+            "it needs a value that is used more than once (with {ops}). Look at the sort and at \
+                the adding \
              up: a value passes its gradient on once, after all its shares have come, and they are \
              added into a new array, since a share may be a view, or belong to another value too."
         )
     } else if let [first, .., last] = links[..] {
         format!(
-            "it needs a chain of {ops}. Look at how the pass hands a gradient on: what the backward \
-             function of `{}` returns, which may be a view, is the grad_out of `{}`, which must also get \
+            "it needs a chain of {ops}. Look at how the pass hands a gradient on: what the \
+                backward \
+             function of `{}` returns, which may be a view, is the grad_out of `{}`, which must \
+                 also get \
              its own op's result and arguments.",
             program[last].op.name, program[first].op.name
         )
     } else {
         let text = format!(
-            "The gradient is wrong after `{end}`, in a program of {ops}, though not when that op is tried alone.{how}"
+            "The gradient is wrong after `{end}`, in a program of {ops}, though not when that op \
+                is tried alone.{how}"
         );
         return Some(Finding { text, is_guess: true, ..Finding::default() });
     };
     of_engine(format!(
-        "Each op's gradient is right when it is tried alone. The smallest program that goes wrong shows why: {cause}{how}"
+        "Each op's gradient is right when it is tried alone. The smallest program that goes \
+            wrong shows why: {cause}{how}"
     ))
 }
 
@@ -164,9 +185,12 @@ fn before_any_op(
     let cause = if session.fails(&Vec::from_iter(plain.into_iter().map(Command::of))) {
         "The end may itself be a leaf: then the starting gradient is added to its own."
     } else if end.op.is_scalar() {
-        "It must start from the value that it is given, which need not be the newest, and touch only what that was made from."
+        "It must start from the value that it is given, which need not be the newest, and touch \
+            only what that was made from."
     } else {
-        "The starting gradient is the whole of g, which may be a view. It is added to the gradient of the end, if that is a leaf, and to no other."
+        "The starting gradient is the whole of g, which may be a view. It is added to the \
+            gradient of the end, if that is a leaf, and to no other. Check too that `grad` \
+            prints a view as `print` does."
     };
     of_engine(format!("`{}` is wrong with no op at all, from a leaf.{how} {cause}", end.op.name))
 }
@@ -209,8 +233,10 @@ fn link(session: &mut Session, case: &Case) -> Option<Finding> {
         .and_then(|miss| likeness::of(&miss).into_iter().next())
         .map_or(String::new(), |how| format!(" Here {how}."));
     of_engine(format!(
-        "The gradients of {} all go wrong, even one op at a time, so look at the backward pass itself: \
-         the gradient that it starts from, what it hands each op and each parent, and how a leaf stores \
+        "The gradients of {} all go wrong, even one op at a time, so look at the backward pass \
+            itself: \
+         the gradient that it starts from, what it hands each op and each parent, and how a leaf \
+             stores \
          what arrives.{when}{how}",
         names(&basic)
     ))
@@ -243,17 +269,21 @@ pub fn rules(session: &mut Session, program: &[Command], site: &Site) -> Option<
     let is_second = program.iter().filter(|command| command.is("gradient")).count() > 1;
     let text = if ops.is_empty() {
         format!(
-            "`gradient` is wrong with no op between x and y.{how} It is 1 if y is x, and zeros of x's shape if y does not depend on x."
+            "`gradient` is wrong with no op between x and y.{how} It is 1 if y is x, and zeros \
+                of x's shape if y does not depend on x."
         )
     } else {
         format!(
-            "`backward` is right for these ops, and `gradient` is not. The smallest program that shows it has {}, \
-             so look at the {} of {}, and at how `gradient` unbroadcasts and adds up the shares.{for_result}{how}{}",
+            "`backward` is right for these ops, and `gradient` is not. The smallest program that \
+                shows it has {}, \
+             so look at the {} of {}, and at how `gradient` unbroadcasts and adds up the \
+                 shares.{for_result}{how}{}",
             names(&ops),
             if unusual.len() != 1 && ops.len() > 1 { "rules" } else { "rule" },
             names(if unusual.is_empty() { &ops } else { &unusual }),
             if is_second {
-                " The first derivative is right, so some part of it was not recorded: use tensor ops on the tensors themselves."
+                " The first derivative is right, so some part of it was not recorded: use tensor \
+                    ops on the tensors themselves."
             } else {
                 ""
             }

@@ -1,11 +1,12 @@
 //! Finding the first command after which something is wrong, and saying what.
 
+use super::super::random::case::Case;
 use super::super::random::ops::{self, Kind};
 use super::super::random::program::Command;
 use super::super::random::reference::{Reference, facts_after};
 use super::super::reply::Reply;
 use super::session::{Miss, Session};
-use super::survey::{examine, isolate};
+use super::survey::{examine, isolate, works_sometimes};
 use super::{Finding, backward, likeness, names};
 
 /// Where a program first goes wrong.
@@ -56,8 +57,10 @@ pub fn explain(session: &mut Session, program: &[Command], site: &Site) -> Optio
         };
         let (_, reuse) = program[..=site.at].iter().enumerate().rfind(is_reuse)?;
         let text = format!(
-            "It goes wrong only when a name is used again, as in `{reuse}`: with a new name for each \
-             value, all is right. Look up the arguments first, and then make the name stand for the \
+            "It goes wrong only when a name is used again, as in `{reuse}`: with a new name for \
+                each \
+             value, all is right. Look up the arguments first, and then make the name stand for \
+                 the \
              new value. The old value must stay as it was, for any graph or view that holds it."
         );
         return Some(Finding { text, ..Finding::default() });
@@ -83,8 +86,10 @@ pub fn explain(session: &mut Session, program: &[Command], site: &Site) -> Optio
     let how = likeness::of(&site.miss).first().map_or(String::new(), |how| format!(": {how}"));
     if op.kind == Kind::Source && is_own {
         return found(format!(
-            "A value is wrong as soon as it is made{how}. So the fault is in how `{}` reads or stores \
-             its numbers, or in how `{}` writes them. They are floats, and need six significant digits.",
+            "A value is wrong as soon as it is made{how}. So the fault is in how `{}` reads or \
+                stores \
+             its numbers, or in how `{}` writes them. They are floats, and need six significant \
+                 digits.",
             op.name, question.op.name
         ));
     }
@@ -97,8 +102,10 @@ pub fn explain(session: &mut Session, program: &[Command], site: &Site) -> Optio
         && !site.miss.is_fatal
     {
         return found(format!(
-            "`{}` changed the values of {subject}, which were right until then. Writing to one array \
-             must never change another: write only to a buffer that you have just made, since views, \
+            "`{}` changed the values of {subject}, which were right until then. Writing to one \
+                array \
+             must never change another: write only to a buffer that you have just made, since \
+                 views, \
              detached tensors, gradients and older recipes may share the old one. {}",
             op.name, op.forward
         ));
@@ -180,9 +187,7 @@ fn recording(session: &mut Session, program: &[Command], site: &Site) -> Option<
         > switches.iter().filter(|&&s| s == "end_no_grad").count();
     let mut plain = isolate(session, program, site.at, true)?;
     plain.grad_out = None;
-    let needs_grad = |case: &super::super::random::case::Case| {
-        [case.program(), vec![Command::of("needs_grad z")]].concat()
-    };
+    let needs_grad = |case: &Case| [case.program(), vec![Command::of("needs_grad z")]].concat();
     if is_paused && !should && switches == ["no_grad"] {
         let other = ["array x 0 2", "requires_grad x", "no_grad", "add z x x", "needs_grad z"]
             .map(Command::of);
@@ -196,8 +201,10 @@ fn recording(session: &mut Session, program: &[Command], site: &Site) -> Option<
     if !switches.is_empty() && session.passes(&needs_grad(&plain)) {
         let (is, should_be) = if should { ("off", "on") } else { ("on", "off") };
         let text = format!(
-            "Recording seems to be {is} when it should be {should_be}, after this: {}. `no_grad` adds 1 to \
-             a count and `end_no_grad` takes 1 away. Any other command must leave the count as it found \
+            "Recording seems to be {is} when it should be {should_be}, after this: {}. `no_grad` \
+                adds 1 to \
+             a count and `end_no_grad` takes 1 away. Any other command must leave the count as \
+                 it found \
              it, and a leaf a leaf.",
             switches.join(", ")
         );
@@ -210,7 +217,8 @@ fn recording(session: &mut Session, program: &[Command], site: &Site) -> Option<
             "none of its arguments needs one"
         };
         return found(format!(
-            "The result of `{name}` needs a gradient, and should not: {why}. Give it no node, not even its argument's."
+            "The result of `{name}` needs a gradient, and should not: {why}. Give it no node, \
+                not even its argument's."
         ));
     }
     let leaves = Vec::from_iter(
@@ -218,7 +226,8 @@ fn recording(session: &mut Session, program: &[Command], site: &Site) -> Option<
     );
     if session.passes(&needs_grad(&plain)) {
         return found(format!(
-            "`{name}` is recorded when its arguments are leaves, but not here. A result needs a gradient too: ask whether an argument has a node."
+            "`{name}` is recorded when its arguments are leaves, but not here. A result needs a \
+                gradient too: ask whether an argument has a node."
         ));
     }
     plain
@@ -228,18 +237,21 @@ fn recording(session: &mut Session, program: &[Command], site: &Site) -> Option<
         .for_each(|(position, input)| input.is_leaf = !op.is_fixed(position));
     if session.passes(&needs_grad(&plain)) {
         return found(format!(
-            "`{name}` is not recorded when only {} needs a gradient, though it is when all its arguments \
+            "`{name}` is not recorded when only {} needs a gradient, though it is when all its \
+                arguments \
              do. One is enough, and each must reach the wrapper as a tensor.",
             leaves.join(" and ")
         ));
     }
-    if super::survey::works_sometimes(session, op) {
+    if works_sometimes(session, op) {
         return found(format!(
-            "`{name}` gives a constant in `{command}`, though it is recorded in other cases. Look for a shortcut that goes round the wrapper."
+            "`{name}` gives a constant in `{command}`, though it is recorded in other cases. \
+                Look for a shortcut that goes round the wrapper."
         ));
     }
     let text = format!(
-        "`{name}` gives a constant, so it has no backward function yet, or it goes round the wrapper. \
+        "`{name}` gives a constant, so it has no backward function yet, or it goes round the \
+            wrapper. \
          Build that next. {}",
         op.backward
     );

@@ -91,6 +91,8 @@ pub fn diagnose(
             None => (None, false),
         },
         Fault::Ended(status) if !status.success() => (test.if_crash, false),
+        // The book has `backprop` stop at a constant, and it may do so with any status.
+        Fault::Ended(_) if question.is_some() && stage.has_reached("engine") => (None, false),
         Fault::Hung(_) if question.is_some() => (test.if_hang, false),
         _ => return None,
     };
@@ -158,8 +160,10 @@ fn experiment(session: &mut Session, program: Vec<Command>) -> Option<Finding> {
     session.allow(1.0);
     let Err(miss) = session.run(&program)? else {
         let is_fickle = (0..20).any(|_| session.fails(&program));
-        let text = "This test passes in a new process, and fails after others. So something outlives \
-                    `reset`, such as a name, a tape, a mark, a cache or the count of no_grads, or else \
+        let text = "This test passes in a new process, and fails after others. So something \
+            outlives \
+                    `reset`, such as a name, a tape, a mark, a cache or the count of no_grads, \
+                        or else \
                     memory is read that was never set, or was freed.";
         return Some(Finding::of(text, !is_fickle && !session.has_time()));
     };
@@ -210,11 +214,16 @@ fn first_file(session: &mut Session, test: &Test, mnist: &str) -> Option<&'stati
         stages::mistake("idx-header")
     } else if reads("no-axes.idx", "", "0 7") {
         Some(
-            "`load_idx` reads a file with no axes, so it opens the file, but it misreads the sizes or the values after them. Each size takes 4 bytes, the most significant first, and each value 1.",
+            "`load_idx` reads a file with no axes, so it opens the file, but it misreads the \
+                sizes or the values after them. Each size takes 4 bytes, the most significant \
+                first, and each value 1.",
         )
     } else {
         Some(
-            "`load_idx` fails on even the simplest files. Check first that the file opened: the path is the rest of the line, without the space before it or the line's end. Then check that the fourth byte is taken for the number of axes, that the values start 4 bytes an axis after it, and that they are kept as they are.",
+            "`load_idx` fails on even the simplest files. Check first that the file opened: the \
+                path is the rest of the line, without the space before it or the line's end. \
+                Then check that the fourth byte is taken for the number of axes, that the values \
+                start 4 bytes an axis after it, and that they are kept as they are.",
         )
     }
 }
@@ -227,7 +236,9 @@ fn odd_accuracy(share: f64) -> Option<&'static str> {
         )
     } else if !is_share_of_tests(share) {
         Some(
-            "`train_mnist` answered with a number that no count of the 10,000 test images gives. Measure on the t10k files and not the training ones, count every image once, and do not average the accuracies of batches.",
+            "`train_mnist` answered with a number that no count of the 10,000 test images gives. \
+                Measure on the t10k files and not the training ones, count every image once, and \
+                do not average the accuracies of batches.",
         )
     } else {
         None

@@ -75,8 +75,7 @@ pub fn stands(session: &mut Session, id: &str, is_matched: bool, finding: &Findi
                 _ => "",
             };
             finding.op.is_some_and(|op| ops.contains(&op))
-                && says(words)
-                && (is_matched || says(sign))
+                && (is_matched || says(words) && says(sign))
         }
         (_, "breadth-first" | "marked-on-push" | "shared-gradient") => {
             finding.op.is_none()

@@ -96,7 +96,7 @@ impl<'a> Session<'a> {
     fn converse(&mut self, program: &[Command], answers: &[Option<String>]) -> Option<Trial> {
         let (mut child, limit): (Child, Duration) = match self.child.take() {
             Some(child) => (child, self.learner.patience / 16),
-            None => (Child::start(&self.learner.command, false).ok()?, self.learner.patience / 4),
+            None => (Child::start(&self.learner.command, false).ok()?, self.learner.patience / 2),
         };
         let count = |name| program.iter().filter(|command| command.is(name)).count();
         let closing = "end_no_grad\n".repeat(count("no_grad") - count("end_no_grad"));

@@ -63,6 +63,13 @@ impl Survey {
                 _ => Case::draw(rng, op, stage, goes_back),
             };
             let Some(case) = case else { continue };
+            // A view that fails on a dense array would spoil the arguments that it helps to make.
+            let uses_op = |case: &Case| {
+                case.inputs.iter().flat_map(|input| &input.views).any(|view| view.is(op.name))
+            };
+            if !goes_back && uses_op(&case) && first.is_some_and(|first| !uses_op(first)) {
+                continue;
+            }
             let program = case.program();
             match if first.is_some() && turn < 6 {
                 session.run(&program)

@@ -12,6 +12,8 @@ use super::program::Command;
 /// In a tame program no value is larger than this, and no array longer than `LONGEST`.
 const LARGEST: f32 = 60.0;
 const LONGEST: usize = 400;
+/// Nor has any more axes than this, since an engine may keep its shapes in arrays of a fixed size.
+const MOST_AXES: usize = 6;
 
 /// What is known of the value that a name stands for.
 #[derive(Clone)]
@@ -131,7 +133,9 @@ impl Reference {
             };
             self.facts.insert(name.clone(), fact);
         }
-        let is_small = |x: &Array| x.len() <= LONGEST && x.iter().all(|v| v.abs() <= LARGEST);
+        let is_small = |x: &Array| {
+            x.len() <= LONGEST && x.ndim() <= MOST_AXES && x.iter().all(|v| v.abs() <= LARGEST)
+        };
         let is_small = args.iter().chain(result).all(|name| is_small(&self.facts[name].array));
         (is_small || !self.is_tame).then_some(answer)
     }

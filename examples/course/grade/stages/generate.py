@@ -773,7 +773,12 @@ def engine() -> Stage:
         "mul z x c; requires_grad z; backward z; requires_grad x; grad x",
     )
     yield rule(
-        "six digits", DIGITS("grad"), x, array("c", (), 0.000123456), "mul z x c; backward z; grad x", precise=True
+        "six digits",
+        DIGITS("grad"),
+        x,
+        array("c", (), 0.000123456),
+        "mul z x c; backward z; grad x",
+        precise=True,
     )
     yield rule(
         "tiny and huge gradients on the way",
@@ -784,7 +789,9 @@ def engine() -> Stage:
         "mul h x big; mul z h small; backward z; mul h x small; mul z h big; backward z; grad x",
     )
     tiny = leaf(array("x", (), 2e-08))
-    yield rule("log at a tiny number", NOTHING_ADDED("log_back"), tiny, "log z x; backward z; grad x")
+    yield rule(
+        "log at a tiny number", NOTHING_ADDED("log_back"), tiny, "log z x; backward z; grad x"
+    )
 
     yield "group step 8: arrays"
     pair = leaf(array("x", (2,), 2, 4)), leaf(array("y", (2,), 5, 7))
@@ -999,7 +1006,9 @@ def training() -> Stage:
         "a constant from no_grad", gradients(x, "no_grad; mul c x x; end_no_grad; mul z c x")
     )
     for line in ["reshape y x 1 2", "permute y x 1 0", "slice y x 0 0 2 1", "expand y x 1 2"]:
-        yield test(f"{line.split()[0]} inside no_grad", x, "no_grad", line, "end_no_grad; needs_grad y")
+        yield test(
+            f"{line.split()[0]} inside no_grad", x, "no_grad", line, "end_no_grad; needs_grad y"
+        )
     yield rule(
         "a leaf and a backward pass inside no_grad",
         "`no_grad` only stops ops from being recorded. `requires_grad` and a backward pass work as ever.",
@@ -1089,14 +1098,18 @@ def training() -> Stage:
         yield test(title, leaves, *batch, *steps, "print w0; print b1")
 
 
-AXES = "reads one axis, but not more. The fourth byte is their number, and the sizes follow in order."
+AXES = (
+    "reads one axis, but not more. The fourth byte is their number, and the sizes follow in order."
+)
 SPACES = "fails only when the path holds spaces. The path is the whole rest of the line."
 BLANKS = (
     "goes wrong on bytes that look like white space, a line's end or the end of a text. Open the "
     "file in binary mode, and read raw bytes: >> skips white space."
 )
 HIGH = "goes wrong on values from 128 up. Each is one unsigned byte, and 255 is not the file's end."
-SIGNED_SIZE = "goes wrong when a byte of a size is 128 or more. The header's bytes are unsigned too."
+SIGNED_SIZE = (
+    "goes wrong when a byte of a size is 128 or more. The header's bytes are unsigned too."
+)
 
 
 def mnist() -> Stage:
@@ -1116,7 +1129,18 @@ def mnist() -> Stage:
     tie = array("x", (1, 2), 3, 3), array("labels", (1,), 0)
     first = "In a tie, `accuracy` takes the first of the largest logits, as `argmax` does."
     yield rule("accuracy in a tie", first, *same, *tie, ask)
-    yield test("recording after accuracy", *same, *tie, ask, probe, "no_grad", ask, probe, "end_no_grad", probe)
+    yield test(
+        "recording after accuracy",
+        *same,
+        *tie,
+        ask,
+        probe,
+        "no_grad",
+        ask,
+        probe,
+        "end_no_grad",
+        probe,
+    )
     yield rule(
         "the accuracy of many rows",
         "`accuracy` must count every row once. If it works in batches, keep the last, short one, "
@@ -1148,7 +1172,9 @@ def mnist() -> Stage:
         "b0·256³ + b1·256² + b2·256 + b3, and the whole file must be read."
     )
     yield rule("a constant", "`load_idx` must give a constant.", labels, "needs_grad labels")
-    large = "`load_idx` reads small files, but not this one. Use all of each size, and read to the end."
+    large = (
+        "`load_idx` reads small files, but not this one. Use all of each size, and read to the end."
+    )
     ends = "slice y labels 0 0 5 1; print y; slice y labels 0 9995 10000 1; print y"
     yield rule("the first and last labels", large, labels, ends)
     for title, start in [("first", 0), ("last", 9999)]:

@@ -73,5 +73,9 @@ pub mod prelude {
 struct Notes;
 
 #[cfg(doctest)]
+#[doc = include_str!("../examples/course/PART2.md")]
+struct PartTwo;
+
+#[cfg(doctest)]
 #[doc = include_str!("../README.md")]
 struct Readme;

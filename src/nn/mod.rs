@@ -11,7 +11,8 @@
 //!
 //! # The rest
 //!
-//! The first function of each subject from convolution on has a short lesson.
+//! The first function of each subject from convolution on has a short lesson, or names its chapter
+//! in the course's second part, `examples/course/PART2.md`.
 //!
 //! | Subject | Functions | Layers and settings |
 //! |---|---|---|

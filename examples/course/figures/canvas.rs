@@ -139,10 +139,22 @@ impl Canvas {
         matrix: &Array,
         look: impl Fn(usize, usize) -> Look,
     ) {
+        self.wide_grid(at, CELL.0, ink, matrix, look);
+    }
+
+    /// The same, with cells of this width.
+    pub fn wide_grid(
+        &mut self,
+        at: Point,
+        width: f32,
+        ink: Ink,
+        matrix: &Array,
+        look: impl Fn(usize, usize) -> Look,
+    ) {
         for (place, value) in matrix.iter().enumerate() {
             let (i, j) = (place / matrix.size(1), place % matrix.size(1));
-            let corner = (at.0 + CELL.0 * j as f32, at.1 + CELL.1 * i as f32);
-            self.cell(corner, CELL, ink, look(i, j), &number(value));
+            let corner = (at.0 + width * j as f32, at.1 + CELL.1 * i as f32);
+            self.cell(corner, (width, CELL.1), ink, look(i, j), &number(value));
         }
     }
 
@@ -180,6 +192,9 @@ impl Canvas {
 /// To three figures, which hides the last bits, where processors differ. Zeros at the end are
 /// kept only if something was rounded away: 0.5, but 2.30 for log 10.
 pub fn number(value: f32) -> String {
+    if value == f32::NEG_INFINITY {
+        return "−∞".into();
+    }
     let scientific = format!("{:.2e}", value + 0.0); // Adding 0 turns −0 into 0.
     let rounded: f32 = scientific.parse().unwrap();
     let exponent: i32 = scientific.split_once('e').map_or(0, |(_, e)| e.parse().unwrap());

@@ -1,15 +1,17 @@
-//! Draws the figures of NOTES.md from real arrays and graphs, as SVG files beside this one.
+//! Draws the figures of the course from real arrays and graphs, as SVG files beside this one.
 //!
 //! To add a figure, write a function that returns a [`Canvas`], list it in [`FIGURES`], run
-//! `cargo run --example figures`, and show the new file in NOTES.md.
+//! `cargo run --example figures`, and show the new file in NOTES.md or PART2.md.
 
 mod arrays;
 pub(crate) mod canvas;
 #[path = "../../common/mod.rs"]
 mod common;
 mod graphs;
+mod images;
 mod products;
 mod training;
+mod transformer;
 
 use std::fs;
 use std::path::Path;
@@ -21,7 +23,7 @@ use common::args::Args;
 use common::terminal::say;
 
 const HELP: &str = "\
-Draws the figures of NOTES.md, and writes them over the SVG files in
+Draws the figures of the course, and writes them over the SVG files in
 examples/course/figures.
 
 Usage: cargo run --example figures";
@@ -43,7 +45,16 @@ pub(crate) const FIGURES: &[(&str, Draw)] = &[
     ("matmul_gradient.svg", products::gradient),
     ("mlp.svg", training::mlp),
     ("second.svg", graphs::second),
+    ("outer.svg", products::outer),
     ("tiles.svg", products::tiles),
+    ("valley.svg", training::valley),
+    ("unfold.svg", images::unfold),
+    ("cnn.svg", images::cnn),
+    ("tokens.svg", transformer::tokens),
+    ("attention.svg", transformer::attention),
+    ("block.svg", transformer::block),
+    ("sampling.svg", transformer::sampling),
+    ("cache.svg", transformer::cache),
 ];
 
 fn run() -> Result<(), Stop> {

@@ -117,3 +117,27 @@ fn tile_step(canvas: &mut Canvas, tile: &Array) {
     }
     canvas.text((254.0, 490.0), Plain, &format!("the tile: {} registers of sums", rows * across));
 }
+
+/// A tile of sums as it grows, by a column of x times a row of y at each step.
+pub fn outer() -> Canvas {
+    let (x, y) = (Array::new([[1.0, 2.0], [3.0, 4.0]]), Array::new([[5.0, 6.0], [7.0, 8.0]]));
+    let mut sums = Array::zeros([2, 2]);
+    let mut canvas = Canvas::new(244.0);
+    for p in 0..x.size(1) {
+        let (top, term) = (58.0 + 116.0 * p as f32, x.slice(1, p..p + 1) * y.slice(0, p..p + 1));
+        sums = sums + &term;
+        canvas.heading(top - 36.0, &format!("p = {p}: read 4 numbers, and add to every sum"));
+        let parts = [(14.0, "x", &x), (104.0, "y", &y), (208.0, "products", &term)];
+        for (part, (left, name, matrix)) in parts.into_iter().enumerate() {
+            canvas.text((left + CELL.0, top - 12.0), Plain, name);
+            let look = |i, j| Look::strong_if([j == p, i == p, false][part]);
+            canvas.grid((left, top), Value, matrix, look);
+        }
+        canvas.text((354.0, top - 12.0), Plain, "the tile");
+        canvas.grid((322.0, top), Value, &sums, |_, _| Look::Strong);
+        canvas.arrow(&[(176.0, top + 26.0), (200.0, top + 26.0)], Faint);
+        canvas.text((297.0, top + 12.0), Plain, "add");
+        canvas.arrow(&[(280.0, top + 26.0), (314.0, top + 26.0)], Faint);
+    }
+    canvas
+}

@@ -1,9 +1,9 @@
-//! Figures of learning: descent on a curve, and a small network.
+//! Figures of learning: descent on a curve and in a valley, and a small network.
 
 use ndgrad::nn::linear;
 use ndgrad::prelude::*;
 
-use super::canvas::{CELL, Canvas, Ink, Ink::*, Look, number, numbers};
+use super::canvas::{CELL, Canvas, Ink, Ink::*, Look, Point, number, numbers};
 
 /// The first steps of gradient descent on L = (2w − 6)².
 pub fn descent() -> Canvas {
@@ -98,4 +98,49 @@ fn network(canvas: &mut Canvas, top: f32, ink: Ink, arrays: [Array; 8]) {
     }
     canvas.text((172.0, top + 88.0), ink, &format!("b0: {}", numbers(&b0)));
     canvas.text((366.0, top + 58.0), ink, &format!("b1: {}", numbers(&b1)));
+}
+
+/// Three optimizers on the loss (x² + 25y²) / 2, from one starting point.
+pub fn valley() -> Canvas {
+    let mut canvas = Canvas::new(426.0);
+    let paths = [
+        ("Plain descent, rate 0.07", path(|w| Sgd::new([w], 0.07))),
+        ("Momentum 0.6, at the same rate", path(|w| Sgd::new([w], 0.07).momentum(0.6))),
+        ("Adam, rate 0.3", path(|w| Adam::new([w], 0.3))),
+    ];
+    for (row, (name, path)) in paths.into_iter().enumerate() {
+        let middle = 86.0 + 138.0 * row as f32;
+        let at = |(x, y): Point| (300.0 + 52.0 * x, middle - 52.0 * y);
+        canvas.heading(middle - 64.0, name);
+        // Lines of equal loss are ellipses, five times as long as they are wide.
+        for radius in [1.5, 3.0, 4.5] {
+            let angles = (0..=96).map(|i| f64::from(i) * std::f64::consts::TAU / 96.0);
+            let ellipse = angles.map(|a| (radius * -a.cos(), radius * a.sin() / 5.0));
+            let points = Vec::from_iter(ellipse.map(|(x, y)| (x as f32, y as f32)));
+            for arc in points.split(|&(x, _)| x > 1.7).filter(|arc| arc.len() > 1) {
+                canvas.line(&Vec::from_iter(arc.iter().copied().map(at)), Faint);
+            }
+        }
+        canvas.text(at((0.0, 0.0)), Plain, "×");
+        let points = Vec::from_iter(path.into_iter().map(at));
+        canvas.line(&points, Grad);
+        canvas.dot(points[0], Value);
+        canvas.dot(points[points.len() - 1], Grad);
+    }
+    canvas
+}
+
+/// The start, and the place after each of twenty steps. In f64, so that no rounding shows.
+fn path<O: Optimizer<f64>>(optimizer: impl Fn(&Parameter<f64>) -> O) -> Vec<Point> {
+    let w = Parameter::new(Array::new([-5.0, 0.75]).cast::<f64>());
+    let steepness = Tensor::from(Array::new([0.5, 12.5]).cast::<f64>());
+    let place = || (w.tensor().to_vec()[0] as f32, w.tensor().to_vec()[1] as f32);
+    let (mut optimizer, mut path) = (optimizer(&w), vec![place()]);
+    for _ in 0..20 {
+        optimizer.zero_grad();
+        (w.tensor() * w.tensor() * &steepness).sum().backward();
+        optimizer.step();
+        path.push(place());
+    }
+    path
 }

@@ -2,20 +2,20 @@
 
 use std::fmt;
 
-/// The name of each of the array's stages, and its chapter in NOTES.md.
-pub const ARRAY: [(&str, &str); 7] = [
-    ("strides", "Storage and strides"),
-    ("views", "Storage and strides"),
-    ("odometer", "Storage and strides"),
-    ("zip", "Broadcasting"),
-    ("reduce", "Reductions and indexing"),
-    ("naive-matmul", "The matrix product"),
-    ("blocked-matmul", "Why the fast matmul is fast"),
+/// The name of each of the array's stages, its chapter, and the file that holds that.
+pub const ARRAY: [(&str, &str, &str); 7] = [
+    ("strides", "Storage and strides", "NOTES.md"),
+    ("views", "Storage and strides", "NOTES.md"),
+    ("odometer", "Storage and strides", "NOTES.md"),
+    ("zip", "Broadcasting", "NOTES.md"),
+    ("reduce", "Reductions and indexing", "NOTES.md"),
+    ("naive-matmul", "The matrix product", "NOTES.md"),
+    ("blocked-matmul", "Why the fast matmul is fast", "examples/course/PART2.md"),
 ];
 
 /// How many of the array's stages there are, up to the one that `word` names. A count will do too.
 pub fn array_stages_through(word: &str) -> Option<usize> {
-    let named = ARRAY.iter().position(|(name, _)| *name == word).map(|position| position + 1);
+    let named = ARRAY.iter().position(|(name, ..)| *name == word).map(|position| position + 1);
     named.or(word.parse().ok().filter(|&count| count <= ARRAY.len()))
 }
 
@@ -69,7 +69,10 @@ impl Stage {
     /// Where to read about it.
     pub fn chapter(self) -> String {
         match self {
-            Self::Array(number) => format!("\"{}\" in NOTES.md", ARRAY[number - 1].1),
+            Self::Array(number) => {
+                let (_, chapter, file) = ARRAY[number - 1];
+                format!("\"{chapter}\" in {file}")
+            }
             Self::Step(number) => format!("\"Step {number}\" in NOTES.md"),
         }
     }

@@ -1,4 +1,4 @@
-//! Keeps the figures of NOTES.md the same as what `examples/course/figures` draws.
+//! Keeps the figures of the course the same as what `examples/course/figures` draws.
 
 use std::collections::BTreeSet;
 use std::fs;
@@ -26,8 +26,10 @@ fn the_figures_drawn_are_those_kept_and_those_in_the_book() {
     let files = files.map(|file| file.unwrap().file_name().display().to_string());
     assert_eq!(BTreeSet::from_iter(files.filter(|file| file.ends_with(".svg"))), drawn);
     for file in drawn {
-        let link = format!("]({FOLDER}/{file})");
-        assert!(include_str!("../../../NOTES.md").contains(&link), "NOTES.md does not show {file}");
+        let in_one = include_str!("../../../NOTES.md").contains(&format!("]({FOLDER}/{file})"));
+        let in_two = include_str!("../../../examples/course/PART2.md")
+            .contains(&format!("](figures/{file})"));
+        assert!(in_one || in_two, "neither part shows {file}");
     }
 }
 
@@ -37,7 +39,7 @@ fn a_number_in_a_figure_does_not_show_its_last_bits() {
     for (value, text) in cases {
         assert_eq!([f32::next_down(value), value, value.next_up()].map(number), [text; 3]);
     }
-    assert_eq!(number(-0.0), "0");
+    assert_eq!([-0.0, f32::NEG_INFINITY].map(number), ["0", "−∞"]);
 }
 
 #[test]

@@ -1,26 +1,30 @@
-//! Keeps NOTES.md true. Its Rust blocks run as doctests; this checks its links.
+//! Keeps both parts of the course true. Their Rust blocks run as doctests; this checks their links.
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use crate::programs::lab::exercises;
+use crate::programs::lab::{exercises, stages};
 
 const NOTES: &str = include_str!("../../../NOTES.md");
+const PART_TWO: &str = include_str!("../../../examples/course/PART2.md");
+
+/// Each part's folder, from which its links start, and its text.
+const PARTS: [(&str, &str); 2] = [("", NOTES), ("examples/course", PART_TWO)];
 
 /// The lines outside code blocks.
-fn prose() -> impl Iterator<Item = &'static str> {
-    NOTES.split("```").step_by(2).flat_map(str::lines)
+fn prose(part: &str) -> impl Iterator<Item = &str> {
+    part.split("```").step_by(2).flat_map(str::lines)
 }
 
 /// The text and the target of each link.
-fn links() -> Vec<(&'static str, &'static str)> {
+fn links(part: &'static str) -> Vec<(&'static str, &'static str)> {
     let in_line = |line: &'static str| {
         line.match_indices("](").map(move |(at, _)| {
             let (text, target) = (&line[..at], &line[at + 2..]);
             (text.rsplit('[').next().unwrap(), target.split(')').next().unwrap())
         })
     };
-    prose().flat_map(in_line).collect()
+    prose(part).flat_map(in_line).collect()
 }
 
 /// GitHub's anchor for a heading.
@@ -29,26 +33,49 @@ fn anchor(heading: &str) -> String {
     format!("#{}", String::from_iter(kept).trim().to_lowercase().replace(' ', "-"))
 }
 
+fn has_heading(part: &str, wanted: &str) -> bool {
+    prose(part).filter(|line| line.starts_with('#')).any(|line| anchor(line) == wanted)
+}
+
+fn path(folder: &str, file: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(folder).join(file)
+}
+
 #[test]
 fn every_link_leads_somewhere() {
-    let top = Path::new(env!("CARGO_MANIFEST_DIR"));
-    let anchors = Vec::from_iter(prose().filter(|line| line.starts_with('#')).map(anchor));
     // The published package leaves the benchmarks out.
-    let is_left_out =
-        |target: &str| target.starts_with("benches/") && !top.join("benches").exists();
-    let mut broken = links();
-    broken.retain(|(_, target)| {
-        !anchors.contains(&target.to_string()) && !top.join(target).exists() && !is_left_out(target)
-    });
-    assert_eq!(broken, []);
+    let is_left_out = |target: &str| target.contains("benches/") && !path("", "benches").exists();
+    for (folder, part) in PARTS {
+        let leads_somewhere = |target: &str| match target.find('#').map(|at| target.split_at(at)) {
+            Some(("", heading)) => has_heading(part, heading),
+            Some((file, heading)) => {
+                fs::read_to_string(path(folder, file)).is_ok_and(|text| has_heading(&text, heading))
+            }
+            None => path(folder, target).exists(),
+        };
+        let mut broken = links(part);
+        broken.retain(|(_, target)| !leads_somewhere(target) && !is_left_out(target));
+        assert_eq!(broken, []);
+    }
+}
+
+#[test]
+fn the_lab_names_chapters_that_exist() {
+    for (_, chapter, file) in stages::ARRAY {
+        let text = fs::read_to_string(path("", file)).unwrap();
+        assert!(has_heading(&text, &anchor(chapter)), "{file} lacks {chapter}");
+    }
 }
 
 #[test]
 fn a_linked_name_is_defined_in_that_file() {
-    let named = Vec::from_iter(links().into_iter().filter(|(text, _)| text.starts_with('`')));
+    let all = PARTS
+        .into_iter()
+        .flat_map(|(folder, part)| links(part).into_iter().map(move |link| (folder, link)));
+    let named = Vec::from_iter(all.filter(|(_, (text, _))| text.starts_with('`')));
     assert!(named.len() > exercises::EXERCISES.len());
-    for (text, file) in named {
-        let source = fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join(file)).unwrap();
+    for (folder, (text, file)) in named {
+        let source = fs::read_to_string(path(folder, file)).unwrap();
         let code = source.lines().filter(|line| !line.trim_start().starts_with("//"));
         let words = code.flat_map(|line| line.split(|c: char| !c.is_alphanumeric() && c != '_'));
         let words = Vec::from_iter(words);
@@ -63,7 +90,7 @@ fn a_linked_name_is_defined_in_that_file() {
 
 #[test]
 fn every_exercise_of_the_lab_is_linked() {
-    let links = links();
+    let links = links(NOTES);
     for exercise in exercises::EXERCISES {
         let text = format!("`{}`", exercise.function);
         assert!(

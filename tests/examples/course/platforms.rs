@@ -83,7 +83,11 @@ fn every_printed_command_suits_every_shell() {
 
     let mut commands = vec![&download[..]];
     commands.extend(grader.lines().chain(lab.lines()).filter(|line| line.contains("cargo run")));
-    for text in [include_str!("../../../README.md"), include_str!("../../../NOTES.md")] {
+    for text in [
+        include_str!("../../../README.md"),
+        include_str!("../../../NOTES.md"),
+        include_str!("../../../examples/course/PART2.md"),
+    ] {
         let blocks = text.split("```sh\n").skip(1).map(|rest| rest.split("```").next().unwrap());
         commands.extend(blocks.flat_map(str::lines));
         commands.extend(text.split('`').filter(|span| span.starts_with("cargo ")));

@@ -234,8 +234,8 @@ mod programs {
 
     #[test]
     fn an_op_with_no_gradient_yet_is_what_to_build_next() {
-        let constant =
-            "neg) echo neg $rest; set -- $rest; c=detach; rest=\"$1 $1\";; backward_with) exit;;";
+        let constant = "neg) echo neg $rest; set -- $rest; c=detach; rest=\"$1 $1\"; \
+             cut=1;; reset) cut=;; backward_with) [ $cut ] && exit;;";
         let report = tampered("ops", constant);
         assert!(report.contains("What to build next `neg` gives a constant"), "{report}");
         assert!(!report.contains("What happened"), "{report}");

@@ -125,7 +125,7 @@ pub fn outer() -> Canvas {
     let mut canvas = Canvas::new(244.0);
     for p in 0..x.size(1) {
         let (top, term) = (58.0 + 116.0 * p as f32, x.slice(1, p..p + 1) * y.slice(0, p..p + 1));
-        sums = sums + &term;
+        sums += &term;
         canvas.heading(top - 36.0, &format!("p = {p}: read 4 numbers, and add to every sum"));
         let parts = [(14.0, "x", &x), (104.0, "y", &y), (208.0, "products", &term)];
         for (part, (left, name, matrix)) in parts.into_iter().enumerate() {

@@ -142,7 +142,7 @@ pub fn block() -> Canvas {
     canvas.arrow(&[(84.0, 348.0), (84.0, 382.0)], Plain);
     show(&mut canvas, 384.0, "last norm", &norm(&x));
     canvas.arrow(&[(152.0, 405.0), (226.0, 405.0)], Plain);
-    let logits = numbers(norm(&x).matmul(&table.t()).array());
+    let logits = numbers(norm(&x).matmul(table.t()).array());
     canvas.card((306.0, 384.0), 156.0, &[(Plain, "@ tableᵀ: the logits"), (Value, &logits)]);
     canvas
 }

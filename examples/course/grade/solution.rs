@@ -5,6 +5,9 @@
 //! - `//> STAGE` and `//< STAGE`, each on a line of its own, enclose lines that STAGE adds.
 //! - `//> STAGE` at the end of a line says that of the one line.
 //! - `/* before STAGE` and `*/` enclose lines that STAGE takes away.
+//! - `//> until STAGE` and `//< until STAGE` do the same, and `/* from STAGE` and `*/` enclose lines
+//!   that STAGE adds. Part two marks part one's files with these, so that they still read, and
+//!   build, as part one.
 //!
 //! They nest, and a line is kept if all that enclose it agree.
 
@@ -38,12 +41,20 @@ pub static SOURCES: &[(&str, &str, &str)] = sources! {
     "training": "training.hpp" "training.cpp";
     "mnist": "mnist.cpp";
     "second": "second.cpp";
+    "speed": "part2/speed.hpp" "part2/speed.cpp" "part2/matmul.cpp" "part2/part2_commands.cpp";
+    "adam": "part2/part2.hpp" "part2/adam.cpp";
+    "conv": "part2/conv.cpp";
+    "cnn-run": "part2/cnn.cpp";
+    "transformer": "part2/tokens.cpp" "part2/attention.cpp" "part2/gpt.cpp";
+    "gpt-run": "part2/sampling.cpp";
+    "gpt2": "part2/gpt2.cpp";
 };
 
 /// Whether the stage called `name` is done by the end of `stage`.
 fn is_done(name: &str, stage: &Stage) -> bool {
-    let named = Stage::find(name).unwrap_or_else(|| panic!("the solution has no stage {name:?}"));
-    named.number <= stage.number
+    let is_listed = SOURCES.iter().any(|&(first, ..)| first == name);
+    assert!(is_listed || Stage::find(name).is_some(), "the solution has no stage {name:?}");
+    stage.has_reached(name)
 }
 
 /// `source` at the end of `stage`, with no markers. Panics if they do not pair up.
@@ -52,10 +63,14 @@ pub fn cut(source: &str, stage: &Stage) -> String {
     let mut open: Vec<(String, bool)> = Vec::new();
     let mut text = String::new();
     for line in source.lines() {
-        if let Some(name) = line.strip_prefix("//> ") {
+        if let Some(name) = line.strip_prefix("//> until ") {
+            open.push((format!("//< until {name}"), !is_done(name, stage)));
+        } else if let Some(name) = line.strip_prefix("//> ") {
             open.push((format!("//< {name}"), is_done(name, stage)));
         } else if let Some(name) = line.strip_prefix("/* before ") {
             open.push(("*/".into(), !is_done(name, stage)));
+        } else if let Some(name) = line.strip_prefix("/* from ") {
+            open.push(("*/".into(), is_done(name, stage)));
         } else if line.starts_with("//< ") || line == "*/" {
             assert!(open.pop().is_some_and(|(end, _)| end == line), "{line} is out of place");
         } else {
@@ -94,7 +109,12 @@ pub fn write(stage: &Stage, dir: &Path) -> Result<String, Stop> {
     }
     let sources = files.keys().filter(|name| name.ends_with(".cpp")).map(|name| dir.join(name));
     let flags = if stage.is_optional() { format!("--stage {}", stage.name) } else { String::new() };
-    let commands = cpp_commands(Platform::HERE, dir, &Vec::from_iter(sources), &flags);
+    let mut commands = cpp_commands(Platform::HERE, dir, &Vec::from_iter(sources), &flags);
+    if is_done("speed", stage) {
+        commands = commands
+            .replace("-std=c++20 -O2", "-std=c++20 -O3 -march=native")
+            .replace("/std:c++20 /O2", "/std:c++20 /O2 /arch:AVX2");
+    }
     let (name, folder) = (stage.name, escape(&dir.display().to_string()));
     Ok(format!(
         "Wrote the engine after {name} into {folder}. To grade it, from this folder:\n\n{commands}"

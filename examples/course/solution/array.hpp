@@ -47,6 +47,10 @@ Ints pad(Ints list, int length, int filler);
 Shape broadcast(Shape x, Shape y);
 Array expand(Array x, const Shape& shape);
 
+/* from speed
+#include "speed.hpp"
+*/
+//> until speed
 // f(v) for each element v.
 Array map(const Array& x, auto f) {
     Values out = values(x);
@@ -61,6 +65,7 @@ Array zip(const Array& x, const Array& y, auto f) {
     for (std::size_t i = 0; i < u.size(); i++) u[i] = f(u[i], v[i]);
     return dense(shape, std::move(u));
 }
+//< until speed
 
 Array operator-(const Array& x);
 Array exp(const Array& x);

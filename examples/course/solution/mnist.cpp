@@ -51,7 +51,7 @@ static Examples load(const std::string& folder, const std::string& set) {
 }
 
 // Uniform within ±1/√inputs, which keeps a sum of many inputs from growing with their number.
-static Tensor random_parameter(const Shape& shape, int inputs, std::mt19937& random) {
+Tensor random_parameter(const Shape& shape, int inputs, std::mt19937& random) {
     Real bound = 1 / std::sqrt(inputs);
     std::uniform_real_distribution<Real> uniform(-bound, bound);
     Values elements(product(shape));

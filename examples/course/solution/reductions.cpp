@@ -84,6 +84,7 @@ Picks picks(const Shape& shape, const std::vector<Array>& indices) {
     }
     return out;
 }
+//> until speed
 
 Array getitem(const Array& x, const std::vector<Array>& indices) {
     Picks picked = picks(x.shape, indices);
@@ -91,3 +92,4 @@ Array getitem(const Array& x, const std::vector<Array>& indices) {
     for (int position : picked.positions) out.push_back(v[position]);
     return dense(picked.shape, std::move(out));
 }
+//< until speed

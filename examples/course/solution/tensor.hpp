@@ -40,6 +40,9 @@ struct Recipe {
 struct Node {
     std::optional<Array> grad;  // None, until a backward pass comes this way.
     Recipe recipe;              // Empty for a leaf.
+/* from adam
+    std::shared_ptr<struct History> history;  // What an optimizer remembers of a leaf.
+*/
 
     bool is_leaf() const { return recipe.args.empty(); }
     ~Node();

@@ -58,6 +58,7 @@ Ints positions(const Array& x) {
     }
     return out;
 }
+//> until speed
 
 Values values(const Array& x) {
     Ints from = positions(x);
@@ -65,6 +66,7 @@ Values values(const Array& x) {
     for (std::size_t i = 0; i < out.size(); i++) out[i] = (*x.buffer)[from[i]];
     return out;
 }
+//< until speed
 
 // Axis i of the result is axis axes[i] of x.
 Array permute(const Array& x, const Ints& axes) {

@@ -23,6 +23,13 @@ fn a_line_is_kept_if_every_marker_around_it_agrees() {
 }
 
 #[test]
+fn until_takes_lines_away_and_from_adds_them() {
+    let source = "a\n/* from ops\nb\n*/\n//> until ops\nc\n//< until ops\n";
+    assert_eq!(cut(source, stage("engine")), "a\nc\n");
+    assert_eq!(cut(source, stage("ops")), "a\nb\n");
+}
+
+#[test]
 fn markers_must_pair_up_and_name_stages() {
     for source in ["//> ops", "//< ops", "//> ops\n//< views", "//> ops\n*/", "a  //> opps"] {
         assert!(std::panic::catch_unwind(|| cut(source, stage("ops"))).is_err(), "{source}");
@@ -32,10 +39,12 @@ fn markers_must_pair_up_and_name_stages() {
 #[test]
 fn every_file_of_the_source_is_listed() {
     let dir = concat!(env!("CARGO_MANIFEST_DIR"), "/examples/course/solution");
-    for entry in fs::read_dir(dir).unwrap() {
-        let name = entry.unwrap().file_name().into_string().unwrap();
-        if name.ends_with("pp") {
-            assert!(SOURCES.iter().any(|&(_, path, _)| path == name), "{name}");
+    for folder in ["", "part2/"] {
+        for entry in fs::read_dir(format!("{dir}/{folder}")).unwrap() {
+            let name = format!("{folder}{}", entry.unwrap().file_name().to_string_lossy());
+            if name.ends_with("pp") {
+                assert!(SOURCES.iter().any(|&(_, path, _)| path == name), "{name}");
+            }
         }
     }
 }
@@ -62,7 +71,7 @@ fn cutting_leaves_no_trace_and_no_missing_header() {
     for stage in &STAGES {
         let files = files(stage);
         for (name, text) in &files {
-            for trace in ["//>", "//<", "/* before", "\n*/", "\n\n\n", " \n"] {
+            for trace in ["//>", "//<", "/* before", "/* from", "\n*/", "\n\n\n", " \n"] {
                 assert!(!text.contains(trace), "{name} at {}: {trace:?}", stage.name);
             }
             for header in text.lines().filter_map(|line| line.strip_prefix("#include \"")) {

@@ -1,0 +1,91 @@
+// "Speed": the matrix product, a tile at a time. This takes the place of part one's matmul.cpp.
+#include <algorithm>
+#include <array>
+
+#include "array.hpp"
+
+// A tile of the result is small enough to stay in registers while all its sums are made.
+constexpr int tile_rows = 4, tile_columns = 16;
+using Tile = std::array<std::array<Real, tile_columns>, tile_rows>;
+
+// One matrix of a batch, read where it lies.
+struct Matrix {
+    const Real* start;
+    int rows, columns, row_stride, column_stride;
+
+    const Real* row(int i) const { return start + i * row_stride; }
+};
+
+// Packing: copies the columns of b from j0 on side by side, with zeros for any past the edge.
+static void pack(const Matrix& b, int j0, Values& panel) {
+    int inside = std::min(tile_columns, b.columns - j0);
+    if (inside < tile_columns) std::ranges::fill(panel, 0);
+    for (int p = 0; p < b.rows; p++) {
+        const Real* from = b.row(p) + j0 * b.column_stride;
+        for (int j = 0; j < inside; j++) panel[p * tile_columns + j] = from[j * b.column_stride];
+    }
+}
+
+// The micro-kernel: the rows of a from i0 on, times the panel. Each p loads 4 + 16 numbers for 64
+// multiply-adds, and stores nothing. Past the edge of a, its last row is read again.
+static Tile tile(const Matrix& a, int i0, const Real* panel) {
+    const Real* rows[tile_rows];
+    for (int i = 0; i < tile_rows; i++) rows[i] = a.row(std::min(i0 + i, a.rows - 1));
+    Tile sums = {};
+    for (int p = 0; p < a.columns; p++, panel += tile_columns) {
+        for (int j = 0; j < tile_columns; j++) {
+            for (int i = 0; i < tile_rows; i++) sums[i][j] += rows[i][p * a.column_stride] * panel[j];
+        }
+    }
+    return sums;
+}
+
+// out = a @ b. Each panel meets every row of a while it is still in the cache.
+static void multiply(const Matrix& a, const Matrix& b, Real* out) {
+    int m = a.rows, n = b.columns;
+    Values panel(b.rows * tile_columns);
+    for (int j0 = 0; j0 < n; j0 += tile_columns) {
+        pack(b, j0, panel);
+        for (int i0 = 0; i0 < m; i0 += tile_rows) {
+            Tile sums = tile(a, i0, panel.data());
+            // A tile at an edge hangs over, and only the part inside is kept.
+            int rows = std::min(tile_rows, m - i0), columns = std::min(tile_columns, n - j0);
+            for (int i = 0; i < rows; i++) {
+                for (int j = 0; j < columns; j++) out[(i0 + i) * n + j0 + j] = sums[i][j];
+            }
+        }
+    }
+}
+
+// The matrices of x, once it is stretched to this batch. None is copied.
+static std::vector<Matrix> matrices(Array x, Shape batch) {
+    int rows = x.shape.end()[-2], columns = x.shape.back();
+    batch.insert(batch.end(), {rows, columns});
+    x = expand(x, batch);
+    std::vector<Matrix> out;
+    for (int corner : row_starts(slice(x, -2, 0, 1, 1))) {
+        out.push_back({&(*x.buffer)[corner], rows, columns, x.strides.end()[-2], x.strides.back()});
+    }
+    return out;
+}
+
+Array matmul(Array x, Array y) {
+    bool x_is_vector = x.ndim() == 1, y_is_vector = y.ndim() == 1;
+    if (x.ndim() == 0 || y.ndim() == 0 || x.shape.back() != y.shape.end()[y_is_vector ? -1 : -2]) {
+        fail("cannot multiply " + show(x.shape) + " @ " + show(y.shape));
+    }
+    if (x_is_vector) x = reshape(x, {1, -1});
+    if (y_is_vector) y = reshape(y, {-1, 1});
+    int m = x.shape.end()[-2], n = y.shape.back();
+    Shape batch = broadcast({x.shape.begin(), x.shape.end() - 2},
+                            {y.shape.begin(), y.shape.end() - 2});
+
+    std::vector<Matrix> xs = matrices(x, batch), ys = matrices(y, batch);
+    Values out(product(batch) * m * n);
+    for (int t = 0; t < product(batch); t++) multiply(xs[t], ys[t], &out[t * m * n]);
+
+    Shape shape = batch;
+    if (!x_is_vector) shape.push_back(m);
+    if (!y_is_vector) shape.push_back(n);
+    return dense(shape, std::move(out));
+}

@@ -8,7 +8,7 @@ use std::time::Duration;
 use super::common::Stop;
 use super::common::args::Args;
 use super::judge::Learner;
-use super::stages::{STAGES, Stage};
+use super::stages::{self, STAGES, Stage};
 use super::start::{STARTERS, Starter};
 
 const HELP: &str = "\
@@ -17,15 +17,17 @@ Grades an autograd that you wrote, in any language. NOTES.md is the course.
 Usage: cargo run --example grade -- [FLAGS] COMMAND [ARG...]
        cargo run --example grade -- --start LANGUAGE DIR
        cargo run --example grade -- --solution S DIR
-       cargo run --example grade -- --commands [--stage S]
+       cargo run --example grade -- --commands [--part N] [--stage S]
        cargo run --example grade -- --answer
 
   COMMAND        starts your program, which reads one command from each line of
                  its input; the command `grade` is the grader itself
+  --part N       1 (the default), or 2, whose text is examples/course/PART2.md
   --stage S      only this stage, by its name: scalars, views,
                  broadcasting, reductions, matmul, backward, engine, ops,
-                 training, mnist, mnist-run, second
-  --quick        leave out mnist-run, which trains for minutes
+                 training, mnist, mnist-run, second; and in part two speed,
+                 adam, conv, cnn-run, transformer, gpt-run, gpt2
+  --quick        leave out the stages that end in -run, which train for minutes
   --patience N   wait N seconds for a small answer, and longer in proportion for
                  a big one (the default is 4)
   --seed N       draw other random programs (the default is 0)
@@ -36,7 +38,7 @@ Usage: cargo run --example grade -- [FLAGS] COMMAND [ARG...]
   --answer       answer the commands on standard input, using ndgrad
 
 The stages run in order, until one fails. The status is 0 if all that ran passed.
-The last, second, is optional, and runs only with --stage.";
+The last of each part, second and gpt2, is optional, and runs only with --stage.";
 
 /// What the command line asks for.
 #[allow(missing_docs)]
@@ -58,7 +60,7 @@ pub fn parse(words: impl IntoIterator<Item = OsString>) -> Result<Task, Stop> {
             Some(name @ ("--quick" | "--answer" | "--commands" | "--start" | "--solution")) => {
                 switches.push(name.to_owned());
             }
-            Some("--stage" | "--patience" | "--seed") => {
+            Some("--part" | "--stage" | "--patience" | "--seed") => {
                 pairs.extend([word].into_iter().chain(words.next()))
             }
             _ => pairs.push(word),
@@ -66,11 +68,13 @@ pub fn parse(words: impl IntoIterator<Item = OsString>) -> Result<Task, Stop> {
     }
     let rest: Vec<OsString> = words.collect();
     let has_pairs = !pairs.is_empty();
-    let args = Args::parse(pairs, &["--stage", "--patience", "--seed"], HELP)?;
+    let args = Args::parse(pairs, &["--part", "--stage", "--patience", "--seed"], HELP)?;
     let wanted = format!("a stage's name or a number from 1 to {}", STAGES.len());
     let stage = args.value("--stage", &wanted, Stage::find)?;
+    let part = args.whole("--part", 1..=2)?.unwrap_or(1);
     let all_or_one = |keep: fn(&&Stage) -> bool| {
-        stage.map_or_else(|| STAGES.iter().filter(keep).collect(), |stage| vec![stage])
+        let of_part = stages::all().filter(|stage| stage.part() == part);
+        stage.map_or_else(|| of_part.filter(keep).collect(), |stage| vec![stage])
     };
     let patience = Duration::from_secs(args.whole("--patience", 1..=3600)?.unwrap_or(4));
     let seed = args.whole("--seed", 0..=u64::MAX)?.unwrap_or(0);
@@ -80,7 +84,7 @@ pub fn parse(words: impl IntoIterator<Item = OsString>) -> Result<Task, Stop> {
         (["--answer"], []) if !has_pairs => Ok(Task::Answer),
         (["--answer"], _) => bad("--answer takes nothing else"),
         (["--commands"], []) => Ok(Task::Commands(all_or_one(|_| true))),
-        (["--commands"], _) => bad("--commands takes only --stage"),
+        (["--commands"], _) => bad("--commands takes only --stage and --part"),
         (["--start"], [language, dir]) if !has_pairs && !dir.is_empty() => {
             match STARTERS.iter().find(|starter| language == starter.language) {
                 Some(starter) => Ok(Task::Start(starter, dir.into())),
@@ -104,7 +108,7 @@ pub fn parse(words: impl IntoIterator<Item = OsString>) -> Result<Task, Stop> {
         )),
         (["--quick"], _) if stage.is_some() => bad("give either --quick or --stage"),
         (["--quick"], _) => {
-            let quick = all_or_one(|stage| !stage.is_long() && !stage.is_optional());
+            let quick = all_or_one(|stage| !stage.is_run() && !stage.is_optional());
             Ok(Task::Grade(quick, learner(rest, patience, seed)?))
         }
         (switches, _) => bad(&format!("{} do not go together", switches.join(" and "))),

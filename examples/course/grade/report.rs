@@ -6,7 +6,7 @@ use super::diagnose::Finding;
 use super::judge::{Failure, Fault, Learner, Outcome};
 use super::platform::death;
 use super::reply::{Reply, first_difference, misprint};
-use super::stages::{self, Definition, Question, STAGES, Stage, Step, Test, command_of};
+use super::stages::{self, Definition, Question, Stage, Step, Test, command_of};
 
 const LIKELY: &str = "The likely mistake";
 /// How many values of an array are shown.
@@ -62,20 +62,24 @@ pub fn chatter(colour: Colour, errors: &str) -> Vec<String> {
 
 /// The last word, when all of `stages` passed.
 pub fn success(stages: &[&Stage]) -> String {
-    match (stages.len(), STAGES.get(stages[stages.len() - 1].number)) {
-        (count, Some(next)) if next.is_optional() => {
-            let news = if count == 1 { "Passed." } else { "Passed. You have built an autograd." };
-            let (name, chapter) = (next.name, next.chapter);
-            format!(
-                "\n{news}\nOne more stage is optional, --stage {name}: \"{chapter}\" in NOTES.md."
-            )
+    let (last, is_whole) = (stages[stages.len() - 1], stages.len() > 1);
+    let place = |stage: &Stage| format!("\"{}\" in {}", stage.chapter, stage.book());
+    let news = match stages::all()
+        .find(|next| next.number > last.number && next.part() == last.part())
+    {
+        Some(next) if next.is_optional() => {
+            let built = if last.part() == 1 { "an autograd" } else { "a GPT" };
+            let praise = if is_whole { format!(" You have built {built}.") } else { String::new() };
+            format!("{praise}\nOne more stage is optional, --stage {}: {}.", next.name, place(next))
         }
-        (_, Some(next)) => {
-            format!("\nPassed. Next is {}: \"{}\" in NOTES.md.", next.name, next.chapter)
-        }
-        (_, None) => "\nPassed.".into(),
-    }
+        Some(next) => return format!("\nPassed. Next is {}: {}.", next.name, place(next)),
+        None => String::new(),
+    };
+    format!("\nPassed.{news}{}", if last.part() == 1 { ONWARD } else { "" })
 }
+
+const ONWARD: &str = "\nPart two goes on to a CNN and a GPT, in your engine. Read\n\
+    examples/course/PART2.md, and grade it with --part 2.";
 
 /// The definitions of the commands that `stages` bring in.
 pub fn commands(colour: Colour, stages: &[&Stage]) -> String {
@@ -83,7 +87,7 @@ pub fn commands(colour: Colour, stages: &[&Stage]) -> String {
     for stage in stages {
         let mut body = define(colour, stages::definitions().filter(|d| d.stage == stage.name));
         if body.is_empty() {
-            body = format!("No new command. See \"{}\" in NOTES.md.", stage.chapter);
+            body = format!("No new command. See \"{}\" in {}.", stage.chapter, stage.book());
         }
         parts.push(section(colour, &format!("The {} stage", stage.name), &body));
     }
@@ -141,7 +145,7 @@ pub fn failure(
             if is_crash && !is_unbuilt { wrap(SANITIZERS, 0) } else { String::new() },
         ),
         ("Definitions", define(colour, definitions.into_iter())),
-        ("Read", format!("\"{}\" in NOTES.md", stage.chapter)),
+        ("Read", format!("\"{}\" in {}", stage.chapter, stage.book())),
     ];
     let filled = sections.iter().filter(|(_, body)| !body.is_empty());
     filled.map(|(heading, body)| section(colour, heading, body)).collect::<Vec<_>>().join("\n")

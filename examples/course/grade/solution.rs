@@ -52,8 +52,7 @@ pub static SOURCES: &[(&str, &str, &str)] = sources! {
 
 /// Whether the stage called `name` is done by the end of `stage`.
 fn is_done(name: &str, stage: &Stage) -> bool {
-    let is_listed = SOURCES.iter().any(|&(first, ..)| first == name);
-    assert!(is_listed || Stage::find(name).is_some(), "the solution has no stage {name:?}");
+    assert!(Stage::find(name).is_some(), "the solution has no stage {name:?}");
     stage.has_reached(name)
 }
 
@@ -108,8 +107,13 @@ pub fn write(stage: &Stage, dir: &Path) -> Result<String, Stop> {
         written.map_err(|error| Stop::file(&path, error))?;
     }
     let sources = files.keys().filter(|name| name.ends_with(".cpp")).map(|name| dir.join(name));
-    let flags = if stage.is_optional() { format!("--stage {}", stage.name) } else { String::new() };
-    let mut commands = cpp_commands(Platform::HERE, dir, &Vec::from_iter(sources), &flags);
+    let flags = match stage.name {
+        "second" => "--stage second",
+        "gpt2" => "--stage gpt2 --model FOLDER",
+        _ if stage.part() == 2 => "--part 2",
+        _ => "",
+    };
+    let mut commands = cpp_commands(Platform::HERE, dir, &Vec::from_iter(sources), flags);
     if is_done("speed", stage) {
         commands = commands
             .replace("-std=c++20 -O2", "-std=c++20 -O3 -march=native")

@@ -1,6 +1,6 @@
 //! The stages, and the reading of the files in `stages/`.
 
-/// A group of tests that one chapter of NOTES.md prepares for.
+/// A group of tests that one chapter of the book prepares for.
 #[allow(missing_docs)]
 pub struct Stage {
     pub number: usize,
@@ -18,7 +18,7 @@ macro_rules! stages {
     }),*]};
 }
 
-/// Every stage, in order.
+/// The stages of part one, in order.
 pub static STAGES: [Stage; 12] = stages! {
     1 "01" "scalars" "A scalar engine"
     2 "02" "views" "Storage and strides"
@@ -33,6 +33,22 @@ pub static STAGES: [Stage; 12] = stages! {
     11 "11" "mnist-run" "Step 12: MNIST"
     12 "12" "second" "Gradients of gradients"
 };
+
+/// The stages of part two, in order.
+pub static PART_TWO: [Stage; 7] = stages! {
+    13 "13" "speed" "Speed"
+    14 "14" "adam" "Momentum and Adam"
+    15 "15" "conv" "Convolution"
+    16 "16" "cnn-run" "A CNN on MNIST"
+    17 "17" "transformer" "Tokens, softmax and layer norm"
+    18 "18" "gpt-run" "Training and sampling"
+    19 "19" "gpt2" "The real GPT-2"
+};
+
+/// The stages of both parts, in order.
+pub fn all() -> impl Iterator<Item = &'static Stage> {
+    STAGES.iter().chain(&PART_TWO)
+}
 
 /// The group of tests whose graphs are too large to experiment on.
 pub const LARGE: &str = "step 8: large graphs";
@@ -85,9 +101,26 @@ pub struct Definition {
 }
 
 impl Stage {
-    /// The stage with this name or number.
+    /// The stage with this name, or the one in part one with this number.
     pub fn find(word: &str) -> Option<&'static Self> {
-        STAGES.iter().find(|stage| stage.name == word || word.parse() == Ok(stage.number))
+        all().find(|stage| {
+            stage.name == word || stage.part() == 1 && word.parse() == Ok(stage.number)
+        })
+    }
+
+    /// Which part of the course it belongs to: 1 or 2.
+    pub fn part(&self) -> usize {
+        if self.number <= STAGES.len() { 1 } else { 2 }
+    }
+
+    /// The text that holds its chapter.
+    pub fn book(&self) -> &'static str {
+        if self.part() == 1 { "NOTES.md" } else { "examples/course/PART2.md" }
+    }
+
+    /// Whether this trains a model, so that `--quick` leaves it out.
+    pub fn is_run(&self) -> bool {
+        self.name.ends_with("-run")
     }
 
     /// Whether this is the stage of that name, or a later one.
@@ -95,14 +128,14 @@ impl Stage {
         Self::find(name).is_some_and(|stage| stage.number <= self.number)
     }
 
-    /// Whether this is the real training run.
+    /// Whether this is part one's training run.
     pub fn is_long(&self) -> bool {
         self.name == "mnist-run"
     }
 
     /// Whether this runs only when it is asked for by name or number.
     pub fn is_optional(&self) -> bool {
-        self.name == "second"
+        matches!(self.name, "second" | "gpt2")
     }
 
     /// The tests, smallest first. Panics if the file, which is compiled in, is malformed.

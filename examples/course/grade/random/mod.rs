@@ -26,8 +26,8 @@ const CHAINS: usize = 250;
 
 /// The random tests of `stage`. A seed always gives the same ones.
 pub fn tests(stage: &Stage, seed: u64) -> Vec<Test> {
-    let Some(stage) =
-        Stage::find(stage.name).filter(|known| known.text == stage.text && !known.is_long())
+    let Some(stage) = Stage::find(stage.name)
+        .filter(|known| known.text == stage.text && !known.is_run() && known.name != "gpt2")
     else {
         return Vec::new();
     };

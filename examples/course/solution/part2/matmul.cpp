@@ -1,12 +1,11 @@
 // "Speed": the matrix product, a tile at a time. This takes the place of part one's matmul.cpp.
 #include <algorithm>
-#include <array>
 
 #include "array.hpp"
 
-// A tile of the result is small enough to stay in registers while all its sums are made.
-constexpr int tile_rows = 4, tile_columns = 16;
-using Tile = std::array<std::array<Real, tile_columns>, tile_rows>;
+// A tile of the result stays in registers while its sums are made. AVX2 has 16 registers of 8
+// floats, and 4 × 24 fills 12. Measure before you change it: g++ vectorises a width of 16 badly.
+constexpr int tile_rows = 4, tile_columns = 24;
 
 // One matrix of a batch, read where it lies.
 struct Matrix {
@@ -26,33 +25,33 @@ static void pack(const Matrix& b, int j0, Values& panel) {
     }
 }
 
-// The micro-kernel: the rows of a from i0 on, times the panel. Each p loads 4 + 16 numbers for 64
-// multiply-adds, and stores nothing. Past the edge of a, its last row is read again.
-static Tile tile(const Matrix& a, int i0, const Real* panel) {
+// The micro-kernel: makes the tile of `out`, which has n columns, whose corner is [i0, j0].
+// Each p loads 4 + 24 numbers for 96 multiply-adds, and stores nothing.
+static void tile(const Matrix& a, const Real* panel, int i0, int j0, int n, Real* out) {
+    // A tile at an edge hangs over. It reads a's last row again, and keeps only the part inside.
+    int height = std::min(tile_rows, a.rows - i0), width = std::min(tile_columns, n - j0);
     const Real* rows[tile_rows];
-    for (int i = 0; i < tile_rows; i++) rows[i] = a.row(std::min(i0 + i, a.rows - 1));
-    Tile sums = {};
+    for (int i = 0; i < tile_rows; i++) rows[i] = a.row(i0 + std::min(i, height - 1));
+
+    Real sums[tile_rows][tile_columns] = {};
     for (int p = 0; p < a.columns; p++, panel += tile_columns) {
-        for (int j = 0; j < tile_columns; j++) {
-            for (int i = 0; i < tile_rows; i++) sums[i][j] += rows[i][p * a.column_stride] * panel[j];
+        for (int i = 0; i < tile_rows; i++) {
+            Real a_ip = rows[i][p * a.column_stride];
+            for (int j = 0; j < tile_columns; j++) sums[i][j] += a_ip * panel[j];
         }
     }
-    return sums;
+    for (int i = 0; i < height; i++) {
+        for (int j = 0; j < width; j++) out[(i0 + i) * n + j0 + j] = sums[i][j];
+    }
 }
 
 // out = a @ b. Each panel meets every row of a while it is still in the cache.
 static void multiply(const Matrix& a, const Matrix& b, Real* out) {
-    int m = a.rows, n = b.columns;
     Values panel(b.rows * tile_columns);
-    for (int j0 = 0; j0 < n; j0 += tile_columns) {
+    for (int j0 = 0; j0 < b.columns; j0 += tile_columns) {
         pack(b, j0, panel);
-        for (int i0 = 0; i0 < m; i0 += tile_rows) {
-            Tile sums = tile(a, i0, panel.data());
-            // A tile at an edge hangs over, and only the part inside is kept.
-            int rows = std::min(tile_rows, m - i0), columns = std::min(tile_columns, n - j0);
-            for (int i = 0; i < rows; i++) {
-                for (int j = 0; j < columns; j++) out[(i0 + i) * n + j0 + j] = sums[i][j];
-            }
+        for (int i0 = 0; i0 < a.rows; i0 += tile_rows) {
+            tile(a, panel.data(), i0, j0, b.columns, out);
         }
     }
 }

@@ -10,4 +10,6 @@ export default [
   // A .js file is a page's script, and a .mjs file is run by Node.
   { files: ["**/*.js"], languageOptions: { globals: globals.browser } },
   { files: ["**/*.mjs"], languageOptions: { globals: globals.nodeBuiltin } },
+  // These hand functions to the browser to run.
+  { files: ["tests/browser/*.mjs"], languageOptions: { globals: globals.browser } },
 ];

@@ -5,7 +5,7 @@ use std::fs;
 use crate::programs::grade::common::Stop;
 use crate::programs::grade::flags::{Task, parse};
 use crate::programs::grade::solution::{SOURCES, cut, files, write};
-use crate::programs::grade::stages::{STAGES, Stage, command_of, definitions};
+use crate::programs::grade::stages::{Stage, all, command_of, definitions};
 use crate::{folder, words};
 
 fn stage(name: &str) -> &'static Stage {
@@ -51,7 +51,7 @@ fn every_file_of_the_source_is_listed() {
 
 #[test]
 fn a_stage_has_each_command_so_far_once_and_none_that_come_later() {
-    for now in &STAGES {
+    for now in all() {
         let text: String = files(now).into_values().collect();
         for definition in definitions().filter(|definition| definition.usage != "reset") {
             let word = command_of(definition.usage);
@@ -68,7 +68,7 @@ fn a_stage_has_each_command_so_far_once_and_none_that_come_later() {
 
 #[test]
 fn cutting_leaves_no_trace_and_no_missing_header() {
-    for stage in &STAGES {
+    for stage in all() {
         let files = files(stage);
         for (name, text) in &files {
             for trace in ["//>", "//<", "/* before", "/* from", "\n*/", "\n\n\n", " \n"] {
@@ -96,6 +96,19 @@ fn it_is_written_whole_or_not_at_all_and_never_over_a_file() {
         assert_eq!(message.contains(name), name.ends_with(".cpp"), "{name}");
     }
     assert!(message.contains("c++ -std=c++20") && message.contains("--stage second"), "{message}");
+}
+
+#[test]
+fn from_speed_on_the_fast_loops_and_flags_take_the_place_of_the_plain() {
+    for (name, is_fast) in [("second", false), ("speed", true), ("gpt-run", true)] {
+        let files = files(stage(name));
+        assert_eq!(files["matmul.cpp"].contains("tile_rows"), is_fast, "{name}");
+        assert_eq!(files["array.hpp"].contains("Array zip("), !is_fast, "{name}");
+        let dir = folder(&format!("solution-{name}"));
+        let Ok(message) = write(stage(name), &dir) else { panic!("the folder is empty") };
+        assert_eq!(message.contains("-O3 -march=native"), is_fast, "{message}");
+        assert_eq!(message.contains("--part 2"), is_fast, "{message}");
+    }
 }
 
 #[test]

@@ -1,5 +1,7 @@
 //! `--answer`: the grader's language, spoken with ndgrad.
 
+pub mod part_two;
+
 use std::any::Any;
 use std::collections::HashMap;
 use std::io::{self, BufRead, Write};
@@ -149,6 +151,7 @@ pub struct Engine {
     scalars: Names,
     tensors: Names,
     guards: Vec<NoGrad>,
+    histories: part_two::Histories,
 }
 
 impl Engine {
@@ -167,6 +170,16 @@ impl Engine {
     /// What `name` stands for, in the scalar engine or among the tensors.
     pub fn tensor(&self, name: &str, is_scalar: bool) -> Option<Tensor> {
         if is_scalar { &self.scalars } else { &self.tensors }.tensor(&mut Words(name)).ok()
+    }
+
+    /// The leaf that `name` stands for.
+    pub fn leaf(&self, name: &str) -> Option<Parameter> {
+        self.tensors.leaf(&mut Words(name)).ok()
+    }
+
+    /// Makes `name` stand for `tensor`.
+    pub fn define(&mut self, name: &str, tensor: Tensor) {
+        self.tensors.0.insert(name.into(), Value::Other(tensor));
     }
 
     fn obey(&mut self, command: &str, words: &mut Words) -> Result<Option<String>> {
@@ -201,6 +214,9 @@ impl Engine {
             "sgd" => {
                 let rate = words.read("a rate")?;
                 descend(&last(names.several(words, Names::leaf), words)?, rate);
+            }
+            "momentum" | "adam" | "adamw" | "gpt_step" => {
+                return self.histories.obey(op, names, words);
             }
             "print" | "grad" | "needs_grad" | "scalar_value" | "scalar_grad" => {
                 return Ok(Some(look_at(op, &last(names.tensor(words), words)?)));
@@ -288,7 +304,7 @@ fn make(op: &str, names: &Names, words: &mut Words) -> Result<Option<Value>> {
         "linear" => linear(&names.tensor(words)?, &names.tensor(words)?, &names.tensor(words)?),
         "cross_entropy" => cross_entropy(&names.tensor(words)?, &names.indices(words)?),
         "gradient" => ndgrad::grad(&names.tensor(words)?, &names.tensor(words)?),
-        _ => return Ok(None),
+        _ => return Ok(part_two::make(op, names, words)?.map(Value::Other)),
     };
     Ok(Some(Value::Other(tensor)))
 }

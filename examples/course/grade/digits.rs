@@ -32,12 +32,25 @@ pub const SAMPLES: [(&str, &[u32], &[u8]); 9] = [
     ("no-axes.idx", &[], &[7]),
 ];
 
+/// The same for floats, whose values are given by their bits. `models_part2.py` has them too.
+const FLOATS: [(&str, &[u32], &[u32]); 5] = [
+    ("one-float.idx", &[1], &[0x3FC0_0000]),
+    ("six-floats.idx", &[2, 3], &[0x3F9E_0652, 0xC2F6_E979, 0x3901_73F8, 0, 0x47F1_2080]),
+    ("blank-floats.idx", &[3], &[0x400D_0A20, 0x411A_0900, 0x3F20_0A0D]),
+    ("floats with spaces.idx", &[1], &[0x3FC0_0000]),
+    ("many-floats.idx", &[200, 1, 401], &[0x3F80_0000, 0x4000_0000, 0xC040_0000]),
+];
+
 fn write_samples(folder: &Path) -> io::Result<()> {
     fs::create_dir_all(folder)?;
-    for (name, shape, values) in SAMPLES {
-        let mut bytes = vec![0, 0, 8, shape.len() as u8];
+    let of_bytes = SAMPLES.map(|(name, shape, values)| (name, shape, 8, 1, values.to_vec()));
+    let of_floats = FLOATS.map(|(name, shape, bits)| {
+        (name, shape, 13, 4, bits.iter().flat_map(|bits| bits.to_be_bytes()).collect())
+    });
+    for (name, shape, kind, width, values) in of_bytes.into_iter().chain(of_floats) {
+        let mut bytes = vec![0, 0, kind, shape.len() as u8];
         bytes.extend(shape.iter().flat_map(|size| size.to_be_bytes()));
-        bytes.extend(values.iter().cycle().take(shape.iter().product::<u32>() as usize));
+        bytes.extend(values.iter().cycle().take(width * shape.iter().product::<u32>() as usize));
         if fs::read(folder.join(name)).ok().as_ref() != Some(&bytes) {
             write_whole(&folder.join(name), &bytes)?;
         }
@@ -49,7 +62,7 @@ fn write_samples(folder: &Path) -> io::Result<()> {
 pub fn unpack_for(stage: &Stage) -> Result<String, Stop> {
     let grader = env::current_exe().map_err(|error| Stop::Failed(error.to_string()))?;
     let folder = grader.with_file_name("unpacked-mnist");
-    if stage.text.contains(SAMPLES[0].0) {
+    if stage.text.contains(SAMPLES[0].0) || stage.text.contains(FLOATS[0].0) {
         write_samples(&folder).map_err(|error| Stop::file(&folder, error.to_string()))?;
     }
     for name in FILES.iter().filter(|&name| stage.is_long() || stage.text.contains(name)) {

@@ -59,13 +59,20 @@ def first_wrong(engine: Right, lines: list[str], right: dict[int, str]) -> tuple
         return None
 
 
-def test(title: str, *program: str, shows: str = "", crash: str = "", **hints: str) -> str:
+def test(
+    title: str,
+    *program: str,
+    shows: str = "",
+    crash: str = "",
+    model: type[Right] = Right,
+    **hints: str,
+) -> str:
     """A test of the program, whose lines end at `;`.
 
     `shows` lists the mistakes whose answers to record. The hints are `hang` and `guess`.
     """
     lines = [line.strip() for line in re.split("[;\n]", ";".join(program)) if line.strip()]
-    right = dict(answers(Right(), lines))
+    right = dict(answers(model(), lines))
     assert right and not re.search("nan|inf", str(right)), title
 
     named: dict[tuple[int, str], str] = {}
@@ -84,9 +91,11 @@ def test(title: str, *program: str, shows: str = "", crash: str = "", **hints: s
     return "\n".join(text + [f"{mark} {mistake}" for mark, mistake in marks.items() if mistake])
 
 
-def rule(title: str, text: str, *program: str, precise: bool = False) -> str:
+def rule(
+    title: str, text: str, *program: str, precise: bool = False, model: type[Right] = Right
+) -> str:
     """A test that only one rule can fail, given the tests before it."""
-    lines = test(title, *program)
+    lines = test(title, *program, model=model)
     return (lines.replace("\n= ", "\n== ") if precise else lines) + f"\n!rule {text}"
 
 
@@ -128,10 +137,10 @@ def leaf(line: str) -> str:
     return f"{line}; requires_grad {line.split()[1]}"
 
 
-def gradients(*program: str) -> str:
+def gradients(*program: str, model: type[Right] = Right) -> str:
     """The program, then a backward pass of unequal numbers from z, then each leaf's gradient."""
     lines = [line.strip() for line in ";".join(program).split(";")]
-    engine = Right()
+    engine = model()
     for line in lines:
         engine.run(line)
     asks = [line.removeprefix("requires_") for line in lines if line.startswith("requires_grad")]
@@ -1279,13 +1288,13 @@ def second() -> Stage:
     )
 
 
-def answer_sample() -> None:
-    path = HERE.parent / "random" / "sample.txt"
+def answer_sample(name: str = "sample.txt", model: type[Right] = Right) -> None:
+    path = HERE.parent / "random" / name
     header, *programs = path.read_text().strip().split("\n\n")
     tests = []
     for program in programs:
         title, *lines = (line for line in program.splitlines() if not line.startswith("= "))
-        tests.append(test(title.removeprefix("test "), *lines))
+        tests.append(test(title.removeprefix("test "), *lines, model=model))
     path.write_text("\n\n".join([header, *tests]) + "\n")
 
 

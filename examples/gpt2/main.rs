@@ -13,6 +13,7 @@ pub mod flags;
 pub mod folder;
 pub mod letters;
 pub mod model;
+pub mod prompt;
 pub mod stream;
 pub mod tokenizer;
 
@@ -43,14 +44,7 @@ pub fn draw(logits: &Array, temperature: f32, top_k: usize, rng: &mut Rng) -> us
 pub fn run(flags: &Flags, out: impl Write) -> Result<Option<String>, Stop> {
     let (tokenizer, model) = folder::load(&flags.model)?;
     let context = model.sizes.context;
-    let mut unread = tokenizer.encode(&flags.prompt);
-    if unread.len() > context {
-        let cause =
-            format!("--prompt has {} tokens; this model reads at most {context}", unread.len());
-        return Err(Stop::BadFlag(cause));
-    } else if unread.is_empty() {
-        unread.push(tokenizer.end()); // In training, each text came after the end of another.
-    }
+    let mut unread = prompt::tokens(&flags.prompt, &tokenizer, context)?;
 
     let (mut cache, mut rng) = (Cache::new(model.sizes), Rng::new(flags.seed));
     let (mut stream, start, mut count) = (Stream::new(out), Instant::now(), 0);

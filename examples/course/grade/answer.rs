@@ -1,6 +1,7 @@
 //! `--answer`: the grader's language, spoken with ndgrad.
 
 pub mod part_two;
+mod runs;
 
 use std::any::Any;
 use std::collections::HashMap;
@@ -152,6 +153,7 @@ pub struct Engine {
     tensors: Names,
     guards: Vec<NoGrad>,
     histories: part_two::Histories,
+    runs: runs::Runs,
 }
 
 impl Engine {
@@ -221,6 +223,7 @@ impl Engine {
             "print" | "grad" | "needs_grad" | "scalar_value" | "scalar_grad" => {
                 return Ok(Some(look_at(op, &last(names.tensor(words), words)?)));
             }
+            _ if runs::COMMANDS.contains(&op) => return self.runs.obey(op, names, words),
             "train_step" => return train_step(names, words).map(|loss| Some(loss.to_string())),
             "accuracy" => {
                 let (images, labels) = (names.tensor(words)?, names.indices(words)?);

@@ -53,6 +53,11 @@ impl Child {
     pub fn start(words: &[OsString], is_live: bool) -> io::Result<Self> {
         let mut command = Command::new(&words[0]);
         command.args(&words[1..]);
+        Self::spawn(command, is_live)
+    }
+
+    /// The same, for a command with settings of its own.
+    pub fn spawn(mut command: Command, is_live: bool) -> io::Result<Self> {
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         let mut warden = warden(&mut command)?;
         let spawned = command.spawn();

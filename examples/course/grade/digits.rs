@@ -2,10 +2,11 @@
 
 use std::fs::{self, File};
 use std::io::{self, BufReader};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::{env, process};
 
 use ndgrad::io::gzip;
+use ndgrad::prelude::Rng;
 
 use super::common::Stop;
 use super::stages::Stage;
@@ -60,8 +61,7 @@ fn write_samples(folder: &Path) -> io::Result<()> {
 
 /// Unpacks the files that `stage` reads into a folder beside the grader, and names that folder.
 pub fn unpack_for(stage: &Stage) -> Result<String, Stop> {
-    let grader = env::current_exe().map_err(|error| Stop::Failed(error.to_string()))?;
-    let folder = grader.with_file_name("unpacked-mnist");
+    let folder = beside_grader("unpacked-mnist")?;
     if stage.text.contains(SAMPLES[0].0) || stage.text.contains(FLOATS[0].0) {
         write_samples(&folder).map_err(|error| Stop::file(&folder, error.to_string()))?;
     }
@@ -72,6 +72,46 @@ pub fn unpack_for(stage: &Stage) -> Result<String, Stop> {
         write_sorted(&folder).map_err(|error| Stop::file(&folder, error.to_string()))?;
     }
     Ok(folder.display().to_string())
+}
+
+/// The path of `name` in the grader's own folder.
+pub fn beside_grader(name: &str) -> Result<PathBuf, Stop> {
+    let grader = env::current_exe().map_err(|error| Stop::Failed(error.to_string()))?;
+    Ok(grader.with_file_name(name))
+}
+
+/// What `cnn-run` hands out, and what it keeps.
+pub struct Exam {
+    /// A folder with the sorted training files, and no test labels.
+    pub folder: PathBuf,
+    /// The test images, in an order that no file of labels has.
+    pub images: PathBuf,
+    /// Their labels.
+    pub labels: Vec<usize>,
+}
+
+/// Unpacks the files of `cnn-run`.
+pub fn unpack_exam() -> Result<Exam, Stop> {
+    let whole = unpack_for(Stage::find("mnist-run").expect("it is a stage"))?;
+    let folder = beside_grader("unpacked-cnn")?;
+    write_exam(&Path::new(&whole).join("sorted"), &folder)
+        .map_err(|error| Stop::file(&folder, error))
+}
+
+fn write_exam(sorted: &Path, folder: &Path) -> io::Result<Exam> {
+    fs::create_dir_all(folder)?;
+    for name in FILES[2..].iter().filter(|name| !folder.join(name).exists()) {
+        write_whole(&folder.join(name), &fs::read(sorted.join(name))?)?;
+    }
+    let (pixels, labels) = (fs::read(sorted.join(FILES[0]))?, fs::read(sorted.join(FILES[1]))?);
+    let (header, pixels) = pixels.split_at_checked(16).ok_or(io::ErrorKind::UnexpectedEof)?;
+    let mut examples = Vec::from_iter(pixels.chunks(784).zip(labels.into_iter().skip(8)));
+    Rng::new(0).shuffle(&mut examples);
+    let (images, mut bytes) = (folder.join("unseen-images.idx"), header.to_vec());
+    examples.iter().for_each(|(image, _)| bytes.extend_from_slice(image));
+    write_whole(&images, &bytes)?;
+    let labels = examples.iter().map(|&(_, label)| label.into()).collect();
+    Ok(Exam { folder: folder.into(), images, labels })
 }
 
 /// Copies the four files into `folder/sorted`, with the training set in the order of its labels.
@@ -98,7 +138,7 @@ fn write_sorted(folder: &Path) -> io::Result<()> {
 }
 
 /// Another grader may be reading the file, so it appears whole or not at all.
-fn write_whole(path: &Path, bytes: &[u8]) -> io::Result<()> {
+pub fn write_whole(path: &Path, bytes: &[u8]) -> io::Result<()> {
     let partial = path.with_extension(format!("{}.tmp", process::id()));
     fs::write(&partial, bytes)?;
     fs::rename(partial, path)

@@ -31,6 +31,9 @@ Usage: cargo run --example grade -- [FLAGS] COMMAND [ARG...]
   --patience N   wait N seconds for a small answer, and longer in proportion for
                  a big one (the default is 4)
   --seed N       draw other random programs (the default is 0)
+  --model DIR    for --stage gpt2: a folder with a GPT-2's model.safetensors and
+                 merges.txt; without it, the stage says how to download one
+  --prompt TEXT  for --stage gpt2: the text for your engine to go on from
   --start        write a program that holds only the reading loop into DIR, in
                  cpp, python, rust or javascript
   --solution     write our C++ engine, as it stands after stage S, into DIR
@@ -39,6 +42,9 @@ Usage: cargo run --example grade -- [FLAGS] COMMAND [ARG...]
 
 The stages run in order, until one fails. The status is 0 if all that ran passed.
 The last of each part, second and gpt2, is optional, and runs only with --stage.";
+
+/// The flags that take a value.
+const NAMES: [&str; 6] = ["--part", "--stage", "--patience", "--seed", "--model", "--prompt"];
 
 /// What the command line asks for.
 #[allow(missing_docs)]
@@ -60,7 +66,7 @@ pub fn parse(words: impl IntoIterator<Item = OsString>) -> Result<Task, Stop> {
             Some(name @ ("--quick" | "--answer" | "--commands" | "--start" | "--solution")) => {
                 switches.push(name.to_owned());
             }
-            Some("--part" | "--stage" | "--patience" | "--seed") => {
+            Some(name) if NAMES.contains(&name) => {
                 pairs.extend([word].into_iter().chain(words.next()))
             }
             _ => pairs.push(word),
@@ -68,7 +74,7 @@ pub fn parse(words: impl IntoIterator<Item = OsString>) -> Result<Task, Stop> {
     }
     let rest: Vec<OsString> = words.collect();
     let has_pairs = !pairs.is_empty();
-    let args = Args::parse(pairs, &["--part", "--stage", "--patience", "--seed"], HELP)?;
+    let args = Args::parse(pairs, &NAMES, HELP)?;
     let wanted = format!("a stage's name or a number from 1 to {}", STAGES.len());
     let stage = args.value("--stage", &wanted, Stage::find)?;
     let part = args.whole("--part", 1..=2)?.unwrap_or(1);
@@ -78,8 +84,13 @@ pub fn parse(words: impl IntoIterator<Item = OsString>) -> Result<Task, Stop> {
     };
     let patience = Duration::from_secs(args.whole("--patience", 1..=3600)?.unwrap_or(4));
     let seed = args.whole("--seed", 0..=u64::MAX)?.unwrap_or(0);
+    let (model, prompt) =
+        (args.path("--model")?, args.value("--prompt", "UTF-8", |text| Some(text.to_owned()))?);
 
     let bad = |message: &str| Err(Stop::BadFlag(message.into()));
+    if (model.is_some() || prompt.is_some()) && stage.is_none_or(|stage| stage.name != "gpt2") {
+        return bad("--model and --prompt go with --stage gpt2");
+    }
     match (&switches.iter().map(String::as_str).collect::<Vec<_>>()[..], &rest[..]) {
         (["--answer"], []) if !has_pairs => Ok(Task::Answer),
         (["--answer"], _) => bad("--answer takes nothing else"),
@@ -102,10 +113,11 @@ pub fn parse(words: impl IntoIterator<Item = OsString>) -> Result<Task, Stop> {
         }
         (["--solution"], _) => bad("--solution takes a stage (such as views) and a folder"),
         ([] | ["--quick"], []) => bad("give the command that starts your program"),
-        ([], _) => Ok(Task::Grade(
-            all_or_one(|stage| !stage.is_optional()),
-            learner(rest, patience, seed)?,
-        )),
+        ([], _) => {
+            let plain = learner(rest, patience, seed)?;
+            let learner = Learner { model, prompt: prompt.unwrap_or(plain.prompt), ..plain };
+            Ok(Task::Grade(all_or_one(|stage| !stage.is_optional()), learner))
+        }
         (["--quick"], _) if stage.is_some() => bad("give either --quick or --stage"),
         (["--quick"], _) => {
             let quick = all_or_one(|stage| !stage.is_run() && !stage.is_optional());
@@ -120,5 +132,5 @@ fn learner(mut command: Vec<OsString>, patience: Duration, seed: u64) -> Result<
         let failed = |error| Stop::Failed(format!("cannot find the grader's own file: {error}"));
         command[0] = env::current_exe().map_err(failed)?.into();
     }
-    Ok(Learner { command, patience, seed })
+    Ok(Learner::new(command, patience, seed))
 }

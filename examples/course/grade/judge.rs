@@ -2,7 +2,7 @@
 
 use std::ffi::OsString;
 use std::io::{self, ErrorKind, IsTerminal, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::ExitStatus;
 use std::time::{Duration, Instant};
 
@@ -24,6 +24,10 @@ pub struct Learner {
     pub patience: Duration,
     /// Which random programs it is given.
     pub seed: u64,
+    /// The folder of the GPT-2 that it is to run.
+    pub model: Option<PathBuf>,
+    /// The text for that model to go on from.
+    pub prompt: String,
 }
 
 /// How a stage went.
@@ -67,6 +71,11 @@ pub enum Fault {
 }
 
 impl Learner {
+    /// A program that is given no GPT-2.
+    pub fn new(command: Vec<OsString>, patience: Duration, seed: u64) -> Self {
+        Self { command, patience, seed, model: None, prompt: "The meaning of life is".into() }
+    }
+
     /// How long one answer of `stage` may take. It is meant to be enough for plain Python.
     pub fn limit(&self, stage: &Stage) -> Duration {
         match stage.name {
@@ -76,7 +85,8 @@ impl Learner {
         }
     }
 
-    fn start(&self, stage: &Stage) -> Result<Child, Stop> {
+    /// Starts the program.
+    pub fn start(&self, stage: &Stage) -> Result<Child, Stop> {
         Child::start(&self.command, stage.is_long()).map_err(|error| {
             let program = Path::new(&self.command[0]);
             let name = program.display();
@@ -135,6 +145,9 @@ struct Talk<'a> {
 
 impl Talk<'_> {
     fn run(&mut self, tests: &[Test]) -> Result<(), Failure> {
+        if tests.is_empty() {
+            return Ok(());
+        }
         let mut unsent = String::new();
         // A big graph is slow to build, slow to walk, and slow to free when the next test begins.
         let mut size = 0;

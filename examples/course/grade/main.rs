@@ -9,6 +9,7 @@
 //! It sends small programs to your program's standard input, and reads the answers from its
 //! standard output. The tests are in `stages/`, and their answers are PyTorch's. Each stage
 //! ends with programs from `random/`, and after a failure `diagnose/` looks for the mistake.
+//! What is timed or trained in part two is in `runs/`.
 
 pub mod answer;
 #[path = "../checklist.rs"]
@@ -25,6 +26,7 @@ pub mod platform;
 pub mod random;
 pub mod reply;
 pub mod report;
+pub mod runs;
 pub mod solution;
 pub mod stages;
 pub mod start;
@@ -37,6 +39,7 @@ use common::Stop;
 use common::terminal::{Colour, escape, say};
 use flags::Task;
 use judge::{Learner, Outcome};
+use runs::{Screen, Verdict};
 use stages::{Stage, Test};
 
 /// Runs `stages` until one fails, and hands each piece of the report to `show`. True if all pass.
@@ -65,6 +68,21 @@ pub fn grade(
             (failure.test, explain(stage, &tests[failure.test], &outcome, learner, &mnist, colour)?)
         } else if watches_memory && let Some((round, finding)) = leak::find(stage, learner) {
             (tests.len(), report::leak(colour, &round, &finding))
+        } else if runs::has_run(stage) {
+            let screen = Screen { colour, show: &mut show };
+            match runs::drive(stage, tests.len(), learner, screen)? {
+                Verdict::Passed(note, errors) => {
+                    show(line(Mark::Passed, stage, &note));
+                    report::chatter(colour, &errors).into_iter().for_each(&mut show);
+                    continue;
+                }
+                Verdict::Failed(text) => {
+                    show(line(Mark::Failed, stage, ""));
+                    stages[done + 1..].iter().for_each(|stage| show(line(Mark::NotRun, stage, "")));
+                    show(text);
+                    return Ok(false);
+                }
+            }
         } else {
             show(line(Mark::Passed, stage, &report::passed(stage, groups.len(), &outcome)));
             report::chatter(colour, &outcome.errors).into_iter().for_each(&mut show);

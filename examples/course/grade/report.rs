@@ -173,7 +173,8 @@ fn program(colour: Colour, steps: &[Step], ends_in_failure: bool) -> String {
     lines.join("\n")
 }
 
-fn what_happened(colour: Colour, question: Option<&Question>, fault: &Fault) -> String {
+/// A fault, in words. `question` is what was being asked.
+pub fn what_happened(colour: Colour, question: Option<&Question>, fault: &Fault) -> String {
     let quote = |lines: &[String]| -> String {
         lines.iter().take(6).map(|line| format!("\n  | {}", clip(line, 72))).collect()
     };
@@ -335,13 +336,15 @@ fn involved(stage: &Stage, steps: &[Step], fault: &Fault) -> Vec<Definition> {
     if new.is_empty() { old } else { new }
 }
 
-fn define(colour: Colour, definitions: impl Iterator<Item = Definition>) -> String {
+/// Each command with its meaning.
+pub fn define(colour: Colour, definitions: impl Iterator<Item = Definition>) -> String {
     let entry =
         |d: Definition| format!("{}\n{}\n", colour.paint(Ink::Cyan, d.usage), wrap(d.meaning, 4));
     definitions.map(entry).collect()
 }
 
-fn last_lines(text: &str, count: usize) -> Vec<String> {
+/// The last `count` lines of `text`, made safe for a terminal.
+pub fn last_lines(text: &str, count: usize) -> Vec<String> {
     let lines: Vec<&str> = text.trim_end().lines().collect();
     let skipped = lines.len().saturating_sub(count);
     let shown = lines[skipped..].iter().map(|line| clip(&line.replace('\t', "    "), 300));
@@ -349,7 +352,7 @@ fn last_lines(text: &str, count: usize) -> Vec<String> {
 }
 
 /// `text` made safe for a terminal, and cut to `most` characters.
-fn clip(text: &str, most: usize) -> String {
+pub fn clip(text: &str, most: usize) -> String {
     let text = escape(&text.chars().take(most + 1).collect::<String>());
     if length(&text) <= most { text } else { text.chars().take(most - 1).chain(['…']).collect() }
 }

@@ -185,7 +185,7 @@ mod programs {
     fn graded(stages: &[&Stage], script: &str, seconds: u64) -> (bool, String) {
         let mut command = Vec::from(["sh", "-c", script].map(Into::into));
         command.push(env::current_exe().unwrap().into());
-        let learner = Learner { command, patience: Duration::from_secs(seconds), seed: 0 };
+        let learner = Learner::new(command, Duration::from_secs(seconds), 0);
         let mut report = String::new();
         let passed = grade(stages, &learner, Colour(false), |text| report += &(text + "\n"));
         (passed.unwrap(), report.split_whitespace().collect::<Vec<_>>().join(" "))
@@ -308,8 +308,7 @@ mod programs {
 
     #[test]
     fn a_missing_program_is_named() {
-        let learner =
-            Learner { command: vec!["./no-such-engine".into()], patience: Duration::ZERO, seed: 0 };
+        let learner = Learner::new(vec!["./no-such-engine".into()], Duration::ZERO, 0);
         let outcome = grade(&[&SMALL], &learner, Colour(false), drop);
         let Err(Stop::Failed(message)) = outcome else { panic!("{outcome:?}") };
         assert!(message.starts_with("cannot start ./no-such-engine: there is no such program"));

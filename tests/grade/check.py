@@ -109,6 +109,9 @@ class Checks:
         is_late = STAGES.index(variant.stage) >= STAGES.index("ops")
         _, report = self.grade(*(["--stage", variant.stage] if is_late else ["--quick"]), program)
         expect(failed_at(report) == variant.stage, f"it should fail at {variant.stage}", report)
+        finding = " ".join(report.partition("The likely mistake")[2].split())
+        for words in variant.says:
+            expect(words in finding, f"its likely mistake should say: {words}", report)
         if variant.mistake != "any":
             mistake = variant.mistake.removesuffix("?")
             expect(named(report) == [mistake], f"it should be told {mistake}", report)

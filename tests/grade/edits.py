@@ -19,6 +19,7 @@ class Variant:
     edits: list[str]
     stage: str
     mistake: str | None  # A right engine has none.
+    says: list[str] = field(default_factory=list)
 
 
 def read(path: Path) -> tuple[dict[str, list[Replacement]], list[Variant]]:
@@ -41,6 +42,8 @@ def read(path: Path) -> tuple[dict[str, list[Replacement]], list[Variant]]:
         elif word == "fails":
             stage, mistake, *others = rest.split()
             variants.append(Variant([name, *others], stage, mistake))
+        elif word == "says":
+            variants[-1].says.append(rest)
         elif word == "passes":
             stage, *others = rest.split()
             variants.append(Variant([name, *others], stage, None))

@@ -98,7 +98,8 @@ pub fn grade(
     Ok(true)
 }
 
-/// The report on the test that failed. A random one gives way to a smaller one that fails too.
+/// The report on the test that failed. A random one gives way to a smaller one that fails too,
+/// and a written one is followed by it, if the finding speaks of it.
 fn explain(
     stage: &Stage,
     test: &Test,
@@ -110,14 +111,20 @@ fn explain(
     let failure = outcome.failure.as_ref().expect("the test failed");
     let finding = diagnose::diagnose(stage, test, failure, learner, mnist);
     let finding = finding.as_ref();
-    if test.group == random::GROUP
-        && let Some(small) = finding.and_then(|finding| finding.example(stage))
+    let (is_random, mut example) = (test.group == random::GROUP, String::new());
+    let shown = finding.filter(|finding| is_random || finding.cites_example);
+    if let Some(small) = shown.and_then(|finding| finding.example(stage))
         && let Outcome { failure: Some(failure), errors, .. } =
             judge::run(stage, std::slice::from_ref(&small), learner, mnist)?
     {
-        return Ok(report::failure(colour, stage, &small, &failure, finding, &errors));
+        if is_random {
+            return Ok(report::failure(colour, stage, &small, &failure, finding, "", &errors));
+        }
+        if !small.lines().eq(test.lines().take(small.lines().count())) {
+            example = report::example(colour, &small, &failure);
+        }
     }
-    Ok(report::failure(colour, stage, test, failure, finding, &outcome.errors))
+    Ok(report::failure(colour, stage, test, failure, finding, &example, &outcome.errors))
 }
 
 /// Does what the command line asks. False if a stage failed, or `--answer` met a bad line.

@@ -2,13 +2,14 @@
 
 use super::checklist::{Mark, row, section, wrap};
 use super::common::terminal::{Colour, Ink, commas, escape};
-use super::diagnose::Finding;
+use super::diagnose::{Finding, likeness};
 use super::judge::{Failure, Fault, Learner, Outcome};
 use super::platform::death;
 use super::reply::{Reply, first_difference, misprint};
 use super::stages::{self, Definition, Question, Stage, Step, Test, command_of};
 
 const LIKELY: &str = "The likely mistake";
+const GUESS: &str = "One thing to check";
 /// How many values of an array are shown.
 const MOST_VALUES: usize = 12;
 /// Most tests stay whole within this, so that they can be pasted into a program.
@@ -102,27 +103,55 @@ const LANGUAGE: &str = "Each line is a command and its arguments, with a space b
     then the items. An ARRAY is a SHAPE and then the values in row-major order, to 6 or more \
     significant digits. Exit when the input ends.";
 
-/// The failing test, what went wrong in it, and where to look.
+/// The steps of `test` as far as its failure, and the question that failed, if one did.
+fn up_to<'a>(test: &'a Test, failure: &Failure) -> (&'a [Step], Option<&'a Question>) {
+    let steps = &test.steps[..failure.step.map_or(test.steps.len(), |step| step + 1)];
+    match failure.step.map(|step| &steps[step]) {
+        Some(Step::Ask(question)) => (steps, Some(question)),
+        _ => (steps, None),
+    }
+}
+
+/// A second failing program, and what went wrong in it.
+pub fn example(colour: Colour, test: &Test, failure: &Failure) -> String {
+    let (steps, question) = up_to(test, failure);
+    let happened = what_happened(colour, question, &failure.fault);
+    format!("{}\n\n{happened}", program(colour, steps, question.is_some()))
+}
+
+/// The chapter to read. Some stages cover several of the book's steps.
+fn chapter(stage: &Stage, test: &Test, culprit: Option<&str>) -> &'static str {
+    match (stage.name, culprit, test.group.split(':').next()) {
+        ("training", Some("linear"), _) | ("training", _, Some("step 10")) => {
+            "Step 10: parameters and modules"
+        }
+        ("engine", _, Some("step 5")) => "Step 5: the tensor",
+        ("engine", _, Some("steps 6 and 7")) => "Step 7: one wrapper for every op",
+        _ => stage.chapter,
+    }
+}
+
+/// The failing test, what went wrong in it, and where to look. `example` may be empty.
 pub fn failure(
     colour: Colour,
     stage: &Stage,
     test: &Test,
     failure: &Failure,
     finding: Option<&Finding>,
+    example: &str,
     errors: &str,
 ) -> String {
-    let steps = &test.steps[..failure.step.map_or(test.steps.len(), |step| step + 1)];
-    let question = match failure.step.map(|step| &steps[step]) {
-        Some(Step::Ask(question)) => Some(question),
-        _ => None,
-    };
+    let (steps, question) = up_to(test, failure);
     let heading = match finding {
         Some(Finding { is_unbuilt: true, .. }) => "What to build next",
-        Some(Finding { is_guess: true, .. }) => "One thing to check",
+        Some(Finding { is_guess: true, .. }) => GUESS,
         _ => LIKELY,
     };
     let paragraphs = finding.iter().flat_map(|finding| finding.text.split("\n\n"));
-    let mistake = Vec::from_iter(paragraphs.map(|text| wrap(text, 0))).join("\n\n");
+    let paragraphs = paragraphs.map(str::trim).filter(|text| !text.is_empty());
+    let mut paragraphs = Vec::from_iter(paragraphs.map(|text| wrap(text, 0)));
+    let mut hint = finding.and_then(|finding| finding.hint).map(|text| wrap(text, 0));
+    paragraphs.extend(hint.take_if(|_| heading == GUESS));
     let is_unbuilt = finding.is_some_and(|finding| finding.is_unbuilt);
     let happened =
         if is_unbuilt { String::new() } else { what_happened(colour, question, &failure.fault) };
@@ -139,13 +168,15 @@ pub fn failure(
         (&*format!("Test: {}", test.title), program(colour, steps, question.is_some())),
         ("What happened", happened),
         ("Your program's standard error", last_lines(errors, ERROR_LINES[0]).join("\n")),
-        (heading, mistake),
+        ("A small program that shows it", if is_unbuilt { String::new() } else { example.into() }),
+        (heading, paragraphs.join("\n\n")),
+        (GUESS, hint.unwrap_or_default()),
         (
             "To find the line",
             if is_crash && !is_unbuilt { wrap(SANITIZERS, 0) } else { String::new() },
         ),
         ("Definitions", define(colour, definitions.into_iter())),
-        ("Read", format!("\"{}\" in {}", stage.chapter, stage.book())),
+        ("Read", format!("\"{}\" in {}", chapter(stage, test, culprit), stage.book())),
     ];
     let filled = sections.iter().filter(|(_, body)| !body.is_empty());
     filled.map(|(heading, body)| section(colour, heading, body)).collect::<Vec<_>>().join("\n")
@@ -181,7 +212,13 @@ pub fn what_happened(colour: Colour, question: Option<&Question>, fault: &Fault)
     let say = |text: String| wrap(&text, 0);
     match (fault, question) {
         (Fault::Wrong(yours), _) => {
-            compare(colour, &question.expect("only a question has an answer").right(), yours)
+            let right = question.expect("only a question has an answer").right();
+            let is_of_values = question.is_some_and(|q| command_of(q.line) != "needs_grad");
+            let how = likeness::between(&right, yours).into_iter().next();
+            let how =
+                how.filter(|how| is_of_values && how.contains("values") && !how.contains("all 0"));
+            compare(colour, &right, yours)
+                + &how.map_or(String::new(), |how| format!("\n{}", say(format!("Here {how}."))))
         }
         (Fault::Rubbish(line, why), _) => {
             let expected = question.map_or("", |question| question.expected);

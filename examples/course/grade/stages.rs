@@ -156,6 +156,11 @@ impl Stage {
 }
 
 impl Test {
+    /// The lines of its steps, once each.
+    pub fn lines(&self) -> impl Iterator<Item = &'static str> {
+        self.steps.iter().flat_map(Step::lines).copied()
+    }
+
     fn read(
         &mut self,
         line: &'static str,

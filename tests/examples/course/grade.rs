@@ -302,7 +302,8 @@ mod programs {
             ("echo 0 3", "One thing to check"),
         ] {
             let (_, report) = graded(&[&stage], &on_print(action), AMPLE);
-            assert!(report.contains(&format!("{heading} {}", mistake(id).unwrap())), "{report}");
+            let (_, advice) = report.split_once(heading).expect(&report);
+            assert!(advice.contains(mistake(id).unwrap()), "{report}");
         }
     }
 

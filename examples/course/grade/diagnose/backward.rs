@@ -7,7 +7,7 @@ use super::super::random::reference::facts_after;
 use super::locate::Site;
 use super::session::Session;
 use super::survey::{examine, glance, isolate};
-use super::{Finding, likeness, names};
+use super::{Finding, contrast, names};
 
 fn of_engine(text: String) -> Option<Finding> {
     Some(Finding { text, ..Finding::default() })
@@ -30,9 +30,14 @@ fn links(session: &Session, program: &[Command]) -> Vec<usize> {
 /// The mistake behind the backward pass with which `program` ends.
 pub fn pass(session: &mut Session, program: &[Command], site: &Site) -> Option<Finding> {
     let links = links(session, program);
-    let how = likeness::of(&site.miss).first().map_or(String::new(), |how| format!(" Here {how}."));
     let end = &program[site.at];
-    if let Some(finding) = before_any_op(session, program, &links, &how) {
+    let passes = program.iter().filter(|command| command.is_backward()).count();
+    if passes > 1
+        && let Some(finding) = contrast::find(session, contrast::PASSES)
+    {
+        return Some(finding);
+    }
+    if let Some(finding) = before_any_op(session, program, &links) {
         return Some(finding);
     }
     let cases = Vec::from_iter(links.iter().filter_map(|&at| isolate(session, program, at, true)));
@@ -52,7 +57,6 @@ pub fn pass(session: &mut Session, program: &[Command], site: &Site) -> Option<F
     }
 
     let has = |name: &str| program.iter().any(|command| command.is(name));
-    let passes = program.iter().filter(|command| command.is_backward()).count();
     let ops = names(&Vec::from_iter(links.iter().map(|&at| program[at].op.name)));
     let uses = |at: usize| {
         let later = program[at + 1..].iter().filter(|command| command.op.computes());
@@ -71,40 +75,39 @@ pub fn pass(session: &mut Session, program: &[Command], site: &Site) -> Option<F
         .map(|c| c.op.name);
     let cause = if let Some(step) = others.into_iter().next() {
         format!(
-            "it needs a `{step}` before the backward pass. That must leave each leaf with the \
+            "it has a `{step}` before the backward pass. That must leave each leaf with the \
                 node that \
              it had, so that older graphs still reach it, and those graphs with the values that \
                  they saw."
         )
     } else if has("no_grad") {
-        "it needs a `no_grad`. That only makes new results constants: a backward pass, a leaf \
+        "it has a `no_grad`. That only makes new results constants: a backward pass, a leaf \
             and an \
          older graph work as ever."
             .into()
     } else if has("zero_grad") || has("zero") {
-        "it needs the zeroing of a gradient. That must clear the gradient of that one leaf, in \
-            the node \
-         that the graphs share, and change nothing else."
+        "it has a command that zeroes a gradient. That must reach the one leaf that it names, in \
+         the node that the graphs share, and leave it a leaf that later passes add to."
             .into()
     } else if passes > 1 && facts_after(program, session.stage)?[&end.args[0]].is_leaf {
-        "it needs a pass from a leaf that has a gradient already. The starting gradient is added \
+        "it has a pass from a leaf that has a gradient already. The starting gradient is added \
             to that one, like any other."
             .into()
     } else if passes > 1 {
-        "it needs more than one backward pass. A leaf adds the new gradient to its old one, in a \
+        "it has more than one backward pass. A leaf adds the new gradient to its old one, in a \
             new \
          array. The marks and the gradients in between belong to one pass, and a pass must leave \
              the \
          graph, and the arrays that it saved, as they were."
             .into()
     } else if has("detach") {
-        "it needs a `detach`. That gives a new constant, through which no gradient passes, and \
+        "it has a `detach`. That gives a new constant, through which no gradient passes, and \
             leaves \
          its argument as it was."
             .into()
     } else if let Some(&at) = links.iter().find(is_twice).filter(|_| links.len() == 1) {
         format!(
-            "it needs one tensor to be both arguments, as in `{}`. That is two parents, at \
+            "it has one tensor to be both arguments, as in `{}`. That is two parents, at \
                 positions 0 \
              and 1, and the shares of both must be added.",
             program[at]
@@ -113,20 +116,20 @@ pub fn pass(session: &mut Session, program: &[Command], site: &Site) -> Option<F
         && links.len() < 3
         && is_mended_by_ending_there(session, program)
     {
-        "it needs a value that the end was not made from. A backward pass starts from the value \
-            that it \
-         is given, which need not be the newest, and touches only what that was made from."
+        "it has a value that the end was not made from, and is right without it. So either the \
+         pass touches that value, or making it overwrote what an older op saved. A pass starts \
+         from the value that it is given, and each op keeps its own copy of what it needs."
             .into()
     } else if (0..program.len()).any(|at| uses(at) > 1) || links.iter().any(|at| is_twice(&at)) {
         format!(
-            "it needs a value that is used more than once (with {ops}). Look at the sort and at \
+            "it has a value that is used more than once (with {ops}). Look at the sort and at \
                 the adding \
              up: a value passes its gradient on once, after all its shares have come, and they are \
              added into a new array, since a share may be a view, or belong to another value too."
         )
     } else if let [first, .., last] = links[..] {
         format!(
-            "it needs a chain of {ops}. Look at how the pass hands a gradient on: what the \
+            "it has a chain of {ops}. Look at how the pass hands a gradient on: what the \
                 backward \
              function of `{}` returns, which may be a view, is the grad_out of `{}`, which must \
                  also get \
@@ -136,13 +139,13 @@ pub fn pass(session: &mut Session, program: &[Command], site: &Site) -> Option<F
     } else {
         let text = format!(
             "The gradient is wrong after `{end}`, in a program of {ops}, though not when that op \
-                is tried alone.{how}"
+                is tried alone."
         );
         return Some(Finding { text, is_guess: true, ..Finding::default() });
     };
     of_engine(format!(
-        "Each op's gradient is right when it is tried alone. The smallest program that goes \
-            wrong shows why: {cause}{how}"
+        "Each op's gradient is right when it is tried alone. Look at what the program above \
+         adds to that: {cause}"
     ))
 }
 
@@ -165,12 +168,7 @@ fn is_mended_by_ending_there(session: &mut Session, program: &[Command]) -> bool
 }
 
 /// A fault that needs no op at all, or one that every op shows.
-fn before_any_op(
-    session: &mut Session,
-    program: &[Command],
-    links: &[usize],
-    how: &str,
-) -> Option<Finding> {
+fn before_any_op(session: &mut Session, program: &[Command], links: &[usize]) -> Option<Finding> {
     let end = program.last()?;
     let is_only_action = |c: &Command| {
         matches!(c.op.kind, Kind::Source | Kind::View) && !c.is("detach") || c.is("requires_grad")
@@ -183,7 +181,8 @@ fn before_any_op(
         vec!["array x 0 2", "requires_grad x", "backward x", "grad x"]
     };
     let cause = if session.fails(&Vec::from_iter(plain.into_iter().map(Command::of))) {
-        "The end may itself be a leaf: then the starting gradient is added to its own."
+        "The pass must start from a gradient of 1, and visit every value, the first and the last \
+         too. A leaf adds what arrives to its own gradient, even if it is the end itself."
     } else if end.op.is_scalar() {
         "It must start from the value that it is given, which need not be the newest, and touch \
             only what that was made from."
@@ -192,7 +191,7 @@ fn before_any_op(
             gradient of the end, if that is a leaf, and to no other. Check too that `grad` \
             prints a view as `print` does."
     };
-    of_engine(format!("`{}` is wrong with no op at all, from a leaf.{how} {cause}", end.op.name))
+    of_engine(format!("`{}` is wrong with no op at all, from a leaf. {cause}", end.op.name))
 }
 
 /// `case` fails. That is its op's fault, unless unlike ops fail as well.
@@ -208,17 +207,18 @@ fn link(session: &mut Session, case: &Case) -> Option<Finding> {
         return examine(session, case);
     }
     if case.op.is_scalar() {
-        // Each was tried with a product after it, so it may be the product alone.
-        let chain = [
-            "scalar x 2",
-            "scalar y 5",
-            "scalar_add z x y",
-            "scalar_log z z",
-            "scalar_backward z",
-            "scalar_grad x",
-            "scalar_grad y",
-        ];
-        if session.passes(&chain.map(Command::of)) {
+        if let Some(finding) = contrast::find(session, contrast::SIGNS) {
+            return Some(finding);
+        }
+        // Each was tried with a product after it, so it may be the product alone. These have none,
+        // and send back a small gradient and a large one.
+        let is_right = |op| {
+            let lines = format!("add z x a; {op} z z; backward z; grad x; grad a");
+            let program = contrast::program(session, &lines);
+            session.allow(0.3);
+            !session.fails(&program)
+        };
+        if ["log", "exp"].into_iter().all(is_right) {
             return examine(session, &broken[1]);
         }
     }
@@ -226,18 +226,14 @@ fn link(session: &mut Session, case: &Case) -> Option<Finding> {
     let when = if found.conditions.is_empty() {
         String::new()
     } else {
-        format!(" For {}, it is only when {}.", names(&basic[2..]), found.conditions.join(", and "))
+        format!(" In each failure of {}, {}.", names(&basic[2..]), found.conditions.join(", and "))
     };
-    let miss = session.run(&case.program()).and_then(Result::err);
-    let how = miss
-        .and_then(|miss| likeness::of(&miss).into_iter().next())
-        .map_or(String::new(), |how| format!(" Here {how}."));
     of_engine(format!(
         "The gradients of {} all go wrong, even one op at a time, so look at the backward pass \
             itself: \
          the gradient that it starts from, what it hands each op and each parent, and how a leaf \
              stores \
-         what arrives.{when}{how}",
+         what arrives.{when}",
         names(&basic)
     ))
 }
@@ -259,34 +255,33 @@ pub fn rules(session: &mut Session, program: &[Command], site: &Site) -> Option<
     let unusual = Vec::from_iter(
         ops.iter().copied().filter(|op| !["mul", "sum", "mean", "reshape", "add"].contains(op)),
     );
-    let how = likeness::of(&site.miss).first().map_or(String::new(), |how| format!(" Here {how}."));
     let x = &program[site.at].args[1];
     let for_result = if facts_after(&program[..site.at], session.stage)?[x].is_leaf {
         ""
     } else {
         " Its x is a result, and not a leaf."
     };
-    let is_second = program.iter().filter(|command| command.is("gradient")).count() > 1;
-    let text = if ops.is_empty() {
+    let y = &program[site.at].args[0];
+    let is_second = facts_after(&program[..site.at], session.stage)?[y].is_derived;
+    let suspects = names(if unusual.is_empty() { &ops } else { &unusual });
+    let text = if ops.is_empty() && !is_second {
+        "`gradient` is wrong with no op between x and y. It is 1 if y is x, and zeros of x's shape \
+         if y does not depend on x."
+            .into()
+    } else if is_second {
         format!(
-            "`gradient` is wrong with no op between x and y.{how} It is 1 if y is x, and zeros \
-                of x's shape if y does not depend on x."
+            "The first derivative is right, and the next is wrong, in a program of {}. Look first \
+             at the rule for {suspects}. Each tensor that it uses must keep its graph: the \
+             arguments, grad_out, and the result `out` too. Then look at the rules of the ops that \
+             it calls.",
+            names(&ops)
         )
     } else {
         format!(
-            "`backward` is right for these ops, and `gradient` is not. The smallest program that \
-                shows it has {}, \
-             so look at the {} of {}, and at how `gradient` unbroadcasts and adds up the \
-                 shares.{for_result}{how}{}",
-            names(&ops),
-            if unusual.len() != 1 && ops.len() > 1 { "rules" } else { "rule" },
-            names(if unusual.is_empty() { &ops } else { &unusual }),
-            if is_second {
-                " The first derivative is right, so some part of it was not recorded: use tensor \
-                    ops on the tensors themselves."
-            } else {
-                ""
-            }
+            "`gradient` is wrong in a program of {}, whose backward functions are right.\
+             {for_result} Look first at the rule for {suspects}: it must give what the backward \
+             function gives, in the argument's shape.",
+            names(&ops)
         )
     };
     Some(Finding {

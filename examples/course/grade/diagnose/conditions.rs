@@ -207,11 +207,16 @@ impl Statements {
                 self.note(x.shape()[0] != x.shape()[1], format!("{} is not square", case.name(0)));
             }
             "sgd" => {
+                self.note(settings[0].fract() != 0.0, "RATE is not whole");
                 self.note(args.len() > 1, "the list has several leaves");
                 self.note(case.has_grad.contains(&false), "a leaf has no gradient");
             }
             "multiply_back0" | "multiply_back1" => self.pair("", args[2].shape(), args[3].shape()),
             _ if case.op.form == "= x y" => {
+                self.note(
+                    x.len() == args[1].len() && x.shape() != args[1].shape(),
+                    "x and y have the same number of elements, in different shapes",
+                );
                 self.pair("", x.shape(), args[1].shape());
                 self.note((x - args[1]).iter().any(|gap| gap == 0.0), "x and y tie somewhere");
                 self.note(

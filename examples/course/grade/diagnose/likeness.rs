@@ -3,19 +3,29 @@
 use super::super::reply::{Reply, first_difference};
 use super::session::Miss;
 
+fn said(text: &str) -> Vec<String> {
+    vec![text.to_owned()]
+}
+
 /// Every true description of the miss, the most telling first.
-pub fn of(miss: &Miss) -> Vec<String> {
-    let said = |text: &str| vec![text.to_owned()];
-    match (&miss.expected, &miss.yours) {
+pub(super) fn of(miss: &Miss) -> Vec<String> {
+    match &miss.yours {
         _ if miss.is_fatal => said("your program crashes or sticks"),
-        (_, None) => said("your answer cannot be read as one"),
-        (_, Some(Reply::None)) => said("you give no gradient at all"),
+        None => said("your answer cannot be read as one"),
+        Some(yours) => between(&miss.expected, yours),
+    }
+}
+
+/// The same, for an answer that could be read.
+pub fn between(expected: &Reply, yours: &Reply) -> Vec<String> {
+    match (expected, yours) {
+        (_, Reply::None) => said("you give no gradient at all"),
         (Reply::None, _) => said("you give a gradient where there should be none"),
-        (Reply::Number(right), Some(Reply::Number(yours))) => of_values(&[*right], &[*yours]),
-        (Reply::Array(shape, right), Some(Reply::Array(other, yours))) if shape == other => {
+        (Reply::Number(right), Reply::Number(yours)) => of_values(&[*right], &[*yours]),
+        (Reply::Array(shape, right), Reply::Array(other, yours)) if shape == other => {
             of_values(right, yours)
         }
-        (Reply::Array(_, right), Some(Reply::Array(_, yours))) => {
+        (Reply::Array(_, right), Reply::Array(_, yours)) => {
             let same = are_close(right, yours)
                 .then(|| "the values are right, but in the wrong shape".into());
             same.into_iter().chain(said("the shape is wrong")).collect()
@@ -47,7 +57,8 @@ fn of_values(right: &[f64], yours: &[f64]) -> Vec<String> {
         (yours.iter().all(|&x| x == 0.0), "your values are all 0".into()),
         (is(&|x| -x), "the sign is wrong".into()),
         (
-            is_scaled,
+            // One number is always some multiple of another.
+            is_scaled && (right.len() > 1 || is_count(ratio) || is_count(1.0 / ratio)),
             format!("your values are {} times the right ones", (ratio * 1e3).round() / 1e3),
         ),
         (
@@ -79,11 +90,13 @@ fn of_values(right: &[f64], yours: &[f64]) -> Vec<String> {
     descriptions.into_iter().filter(|(is_true, _)| *is_true).map(|(_, text)| text).collect()
 }
 
-/// The most telling description that fits nearly all of `misses`.
-pub fn shared(misses: &[&Miss]) -> Option<String> {
+/// The most telling description that fits nearly all of `misses`, as a sentence.
+pub(super) fn shared(misses: &[&Miss]) -> Option<String> {
     let all = Vec::from_iter(misses.iter().map(|miss| of(miss)));
     let is_usual = |text: &&String| {
         all.iter().filter(|other| other.contains(text)).count() * 10 >= all.len() * 9
     };
-    all.iter().flatten().find(is_usual).cloned()
+    let how = all.iter().flatten().find(is_usual)?;
+    let often = if all.iter().all(|other| other.contains(how)) { "Each" } else { "Nearly every" };
+    Some(format!("{often} time, {how}."))
 }

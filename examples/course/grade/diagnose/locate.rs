@@ -2,12 +2,15 @@
 
 use super::super::random::case::Case;
 use super::super::random::ops::{self, Kind};
-use super::super::random::program::Command;
+use super::super::random::program::{Command, items, length};
 use super::super::random::reference::{Reference, facts_after};
 use super::super::reply::Reply;
 use super::session::{Miss, Session};
 use super::survey::{examine, isolate, works_sometimes};
-use super::{Finding, backward, likeness, names};
+use super::{Finding, backward, names};
+
+/// The condition of a finding that one command spoils another's value.
+pub const CHANGES: &str = "it changes another value";
 
 /// Where a program first goes wrong.
 pub struct Site {
@@ -51,17 +54,15 @@ pub fn explain(session: &mut Session, program: &[Command], site: &Site) -> Optio
     let found = |text: String| Some(Finding { text, op: Some(op.name), ..Finding::default() });
 
     let renamed = with_fresh_names(program);
-    if session.passes(&renamed) {
+    if length(&renamed) > length(program) && session.passes(&renamed) {
         let is_reuse = |&(at, c): &(usize, &Command)| {
             c.result.is_some() && program[..at].iter().any(|earlier| earlier.result == c.result)
         };
         let (_, reuse) = program[..=site.at].iter().enumerate().rfind(is_reuse)?;
         let text = format!(
-            "It goes wrong only when a name is used again, as in `{reuse}`: with a new name for \
-                each \
-             value, all is right. Look up the arguments first, and then make the name stand for \
-                 the \
-             new value. The old value must stay as it was, for any graph or view that holds it."
+            "This program uses a name again, in `{reuse}`, and is right with a new name for each \
+             value. Look up the arguments first, and then make the name stand for the new value. \
+             The old value must stay as it was, for any graph or view that holds it."
         );
         return Some(Finding { text, ..Finding::default() });
     }
@@ -83,15 +84,8 @@ pub fn explain(session: &mut Session, program: &[Command], site: &Site) -> Optio
     {
         return Some(finding);
     }
-    let how = likeness::of(&site.miss).first().map_or(String::new(), |how| format!(": {how}"));
     if op.kind == Kind::Source && is_own {
-        return found(format!(
-            "A value is wrong as soon as it is made{how}. So the fault is in how `{}` reads or \
-                stores \
-             its numbers, or in how `{}` writes them. They are floats, and need six significant \
-                 digits.",
-            op.name, question.op.name
-        ));
+        return found(source(session, command, question));
     }
     let before = facts_after(&program[..site.at], session.stage)?;
     let is_stepped =
@@ -101,14 +95,19 @@ pub fn explain(session: &mut Session, program: &[Command], site: &Site) -> Optio
         && !is_stepped
         && !site.miss.is_fatal
     {
-        return found(format!(
-            "`{}` changed the values of {subject}, which were right until then. Writing to one \
-                array \
-             must never change another: write only to a buffer that you have just made, since \
-                 views, \
-             detached tensors, gradients and older recipes may share the old one. {}",
-            op.name, op.forward
-        ));
+        let rule = if op.kind == Kind::View {
+            "A view needs its own copies of the shape and the strides: change those, and never the \
+             lists of its argument, nor the buffer."
+        } else {
+            "Write only to a buffer, a shape or strides that you have just made, since views, \
+             detached tensors, gradients and older recipes may share the old ones."
+        };
+        let text = format!(
+            "`{question}` is right before `{command}`, and wrong after it. So `{}` changes a value \
+             that it should leave alone. {rule}",
+            op.name
+        );
+        return Some(Finding { conditions: vec![CHANGES.into()], ..found(text)? });
     }
     let earlier =
         program[..site.at].iter().filter(|c| !matches!(c.op.kind, Kind::Source | Kind::Question));
@@ -128,14 +127,42 @@ pub fn explain(session: &mut Session, program: &[Command], site: &Site) -> Optio
             )
         };
         return found(format!(
-            "`{}` is right on fresh constants, but wrong here{how}. Here {cause}.",
+            "`{command}` is the first command to go wrong, though `{}` did not fail when it was \
+             tried alone. In this program {cause}.",
             op.name
         ));
     }
     found(format!(
-        "All is right until `{command}`. Straight after it, `{question}` is wrong{how}. {}",
+        "All is right until `{command}`. Straight after it, `{question}` is wrong.\n\n{}",
         op.forward
     ))
+}
+
+/// A value is wrong as soon as it is made. Is that down to its numbers, or to their places?
+fn source(session: &mut Session, command: &Command, question: &Command) -> String {
+    let (name, asked) = (command.op.name, question.op.name);
+    let mut plain = command.clone();
+    let first = if command.is("array") { 1 + items(&command.settings).len() } else { 0 };
+    let values = plain.settings[first..].iter_mut().enumerate();
+    values.for_each(|(place, value)| *value = (place % 9 + 1) as f64);
+    if session.passes(&[plain, question.clone()]) {
+        format!(
+            "`{name}` and `{asked}` are right with small whole numbers, and wrong with these. Look \
+             at how a number is read, stored and written: it is a float, may have a sign or an \
+             exponent, and needs six significant digits."
+        )
+    } else if first > 1 && session.passes(&["array x 0 7", "print x"].map(Command::of)) {
+        "`array` and `print` are right with no axes, and wrong with this shape, even for small \
+         whole numbers. Look at the strides, and at the loops that read and print the elements. In \
+         a new array the last stride is 1, and each other is the product of the sizes after its \
+         axis, without its own."
+            .into()
+    } else {
+        format!(
+            "A value is wrong as soon as it is made, even of small whole numbers. Look at how \
+             `{name}` reads its line and stores the value, and at how `{asked}` writes it."
+        )
+    }
 }
 
 /// The same program, with no name given twice.
@@ -198,6 +225,8 @@ fn recording(session: &mut Session, program: &[Command], site: &Site) -> Option<
         };
         return found(format!("Inside `no_grad`, every op's result must be a constant. {who}."));
     }
+    // A count of no_grads that has gone wrong may outlive `reset`.
+    session.restart();
     if !switches.is_empty() && session.passes(&needs_grad(&plain)) {
         let (is, should_be) = if should { ("off", "on") } else { ("on", "off") };
         let text = format!(

@@ -2,10 +2,14 @@
 //!
 //! The failing program is shrunk, and run again with every value watched, to find the first command
 //! that goes wrong. That command is then tried alone, on many arguments, to see which ones matter.
+//!
+//! A finding says what was seen, or what must be true of any engine that would show it. Whatever is
+//! only the usual cause is a guess or a hint, and the report puts it under another heading.
 
 mod backward;
 mod conditions;
-mod likeness;
+mod contrast;
+pub mod likeness;
 mod locate;
 mod recorded;
 mod session;
@@ -14,6 +18,7 @@ mod survey;
 
 use super::digits;
 use super::judge::{Failure, Fault, Learner};
+use super::random::ops::Kind;
 use super::random::program::{Command, length};
 use super::random::{self, reference};
 use super::reply::{Reply, is_share_of_tests, misprint};
@@ -22,6 +27,11 @@ use session::Session;
 
 /// A test of more lines than this is too slow to experiment on.
 const MOST_LINES: usize = 500;
+/// What is known when an answer is one of those that the stage files record.
+const MATCHED: &str = "Your answer in the test is the one that this mistake gives. ";
+/// Why a program can go wrong only in a process that has run others.
+const STATE: &str = "So something outlives `reset`, such as a name, a tape, a mark, a static buffer \
+    or the count of no_grads, or else memory is read that was never set, or was freed.";
 
 /// What the grader believes is wrong.
 #[derive(Default)]
@@ -30,6 +40,10 @@ pub struct Finding {
     pub text: String,
     /// Whether the evidence only suggests it.
     pub is_guess: bool,
+    /// A cause that the evidence allows, and does not show.
+    pub hint: Option<&'static str>,
+    /// Whether the words are about the small program, so that it must be shown.
+    pub cites_example: bool,
     /// Whether there is no mistake, only something that is still to be built.
     pub is_unbuilt: bool,
     /// The command that is at fault, if it is one alone.
@@ -112,15 +126,24 @@ pub fn diagnose(
     let steps = &test.steps[..failure.step.map_or(test.steps.len(), |step| step + 1)];
     let is_ordinary = test.group != stages::LARGE
         && question.is_some_and(|question| !question.expected.starts_with("=="));
-    let finding = program_of(steps)
-        .filter(|_| is_ordinary)
-        .and_then(|program| experiment(&mut session, program));
+    let program = program_of(steps).filter(|_| is_ordinary);
+    if program.iter().flatten().any(|command| command.is("gradient"))
+        && let Some(finding) = contrast::find(&mut session, contrast::WALK)
+    {
+        return Some(finding);
+    }
+    session.restart();
+    let finding = program.and_then(|program| experiment(&mut session, program));
     let rule = test.rule.map(|rule| Finding::of(rule, false));
     let Some(mut finding) = finding else {
         let rule = rule.filter(|_| question.is_some());
-        return advice
-            .map(|text| Finding::of(text, is_wrong && !is_matched && !stage.is_long()))
-            .or(rule);
+        let lead = match (is_matched, is_wrong) {
+            (true, _) => MATCHED,
+            (_, false) => "The tests before this one passed. The usual cause here is this. ",
+            _ => "",
+        };
+        let is_guess = is_wrong && !is_matched && !stage.is_long();
+        return advice.map(|text| Finding::of(&format!("{lead}{text}"), is_guess)).or(rule);
     };
     // A busy machine can make a right program late once.
     finding.is_guess |= matches!(failure.fault, Fault::Hung(_)) && finding.example.is_none();
@@ -130,11 +153,13 @@ pub fn diagnose(
     if let (Some(id), Some(advice)) = (id, advice)
         && recorded::stands(&mut session, id, is_matched, &finding)
     {
-        finding.text = if is_matched {
-            format!("{advice}\n\n{}", finding.text)
+        if is_matched {
+            // The advice is more to the point than the book's words, which follow the evidence.
+            let evidence = finding.text.split("\n\n").next().unwrap_or_default();
+            finding.text = format!("{evidence}\n\n{MATCHED}{advice}");
         } else {
-            format!("{}\n\nThe usual cause here is this. {advice}", finding.text)
-        };
+            finding.hint = Some(advice);
+        }
     } else if let Some(rule) = rule.filter(|_| !finding.is_common) {
         // The test was written to show one thing, which says more than a guess can.
         finding = if finding.is_guess {
@@ -160,12 +185,13 @@ fn experiment(session: &mut Session, program: Vec<Command>) -> Option<Finding> {
     session.allow(1.0);
     let Err(miss) = session.run(&program)? else {
         let is_fickle = (0..20).any(|_| session.fails(&program));
-        let text = "This test passes in a new process, and fails after others. So something \
-            outlives \
-                    `reset`, such as a name, a tape, a mark, a cache or the count of no_grads, \
-                        or else \
-                    memory is read that was never set, or was freed.";
-        return Some(Finding::of(text, !is_fickle && !session.has_time()));
+        let mut text =
+            format!("This test passes in a new process, and fails after others. {STATE}");
+        if is_fickle && let Some(site) = locate::locate(session, &program) {
+            let name = program[site.at].op.name;
+            text += &format!(" When the test is repeated, `{name}` is the first to go wrong.");
+        }
+        return Some(Finding::of(&text, !is_fickle && !session.has_time()));
     };
     if miss.is_fatal
         && let Some(finding) = unknown(session, &program)
@@ -181,7 +207,17 @@ fn experiment(session: &mut Session, program: Vec<Command>) -> Option<Finding> {
         Some(site) => (small, site),
         None => (program.clone(), locate::locate(session, &program)?),
     };
+    session.restart();
     let mut finding = locate::explain(session, &small, &site)?;
+    if finding.cites_example {
+        return Some(finding);
+    }
+    if finding.example.is_none() {
+        let mut example = small[..=site.at].to_vec();
+        example.extend((site.question.op.kind == Kind::Question).then_some(site.question));
+        let example = Some(if session.fails(&example) { example } else { small });
+        return Some(Finding { example, cites_example: true, ..finding });
+    }
     let example = match finding.example.take().filter(|other| length(other) < length(&small)) {
         Some(other) => {
             session.allow(0.3);

@@ -2,12 +2,12 @@
 //!
 //! Two mistakes can give one wrong answer, and many can cause one crash.
 
-use super::super::random::program::Command;
-use super::Finding;
+use super::locate::CHANGES;
 use super::session::Session;
+use super::{Finding, contrast};
 
 /// For some mistakes: the ops that it can be in, and words that the conditions must then hold.
-const SCOPES: [(&str, &[&str], &str); 17] = [
+const SCOPES: &[(&str, &[&str], &str)] = &[
     ("negative-axis", &["slice", "sum", "mean", "max", "argmax"], "an axis is negative"),
     ("keepdim", &["sum", "mean", "max", "unbroadcast", "cross_entropy"], ""),
     (
@@ -17,7 +17,14 @@ const SCOPES: [(&str, &[&str], &str); 17] = [
     ),
     ("early-unbroadcast", &["mul", "multiply_back0", "multiply_back1"], ""),
     ("stretched-axis", &["unbroadcast"], ""),
-    ("offset-lost", &["slice", "reshape"], ""),
+    ("offset-lost", &["slice"], ""),
+    ("permute-backwards", &["permute"], ""),
+    ("permutation-not-inverted", &["permute"], ""),
+    ("max-from-zero", &["max", "argmax"], ""),
+    ("last-tie", &["argmax"], ""),
+    ("getitem-assigns", &["getitem"], ""),
+    ("matmul-transpose", &["matmul"], ""),
+    ("weight-transpose", &["linear"], ""),
     ("slice-length", &["slice"], "STEP"),
     ("mean-count", &["mean"], ""),
     ("relu-at-zero", &["relu", "scalar_relu"], "0"),
@@ -25,7 +32,7 @@ const SCOPES: [(&str, &[&str], &str); 17] = [
     ("softmax-overflow", &["cross_entropy"], ""),
     ("one-max-for-all", &["cross_entropy"], ""),
     ("log-of-softmax", &["cross_entropy"], ""),
-    ("not-zeroed", &["train_step"], ""),
+    ("not-zeroed", &["train_step"], "already has a gradient"),
     ("summed-loss", &["train_step"], ""),
     ("last-relu", &["train_step"], ""),
     ("uphill", &["sgd", "scalar_step"], ""),
@@ -48,17 +55,12 @@ const WITNESSES: [(&str, &str); 9] = [
 /// Whether the experiments leave mistake `id` standing. `is_matched` says that the answer was the
 /// one recorded for it; otherwise only the test suggests it.
 pub fn stands(session: &mut Session, id: &str, is_matched: bool, finding: &Finding) -> bool {
+    if finding.conditions.iter().any(|said| said == CHANGES) {
+        return id == "shared-gradient";
+    }
     if let Some((_, witness)) = WITNESSES.iter().find(|(other, _)| *other == id) {
         session.allow(0.5);
-        let (start, prefix) = match session.stage.name {
-            "scalars" => ("scalar x 3; scalar a 2; scalar b 5", "scalar_"),
-            _ => ("array x 0 3; requires_grad x; array a 0 2; array b 0 5", ""),
-        };
-        let rest = witness
-            .split("; ")
-            .chain(["grad x"])
-            .map(|line| Command::of(format!("{prefix}{line}")));
-        let program = Vec::from_iter(start.split("; ").map(Command::of).chain(rest));
+        let program = contrast::program(session, &format!("{witness}; grad x"));
         let is_of_one_op =
             finding.op.is_some() && !finding.conditions.contains(&"recording".into());
         return !session.passes(&program)
@@ -77,10 +79,7 @@ pub fn stands(session: &mut Session, id: &str, is_matched: bool, finding: &Findi
             finding.op.is_some_and(|op| ops.contains(&op))
                 && (is_matched || says(words) && says(sign))
         }
-        (_, "breadth-first" | "marked-on-push" | "shared-gradient") => {
-            finding.op.is_none()
-                || id == "shared-gradient" && finding.text.contains("changed the values")
-        }
+        (_, "breadth-first" | "marked-on-push" | "shared-gradient") => finding.op.is_none(),
         (_, "rule-on-arrays") => is_matched || says("second"),
         _ => is_matched,
     }

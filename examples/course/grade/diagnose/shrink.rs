@@ -54,7 +54,7 @@ fn weight(program: &[Command]) -> (usize, usize, usize) {
 }
 
 /// Leaves out the arrays that nothing reads.
-fn without_unused(mut program: Program) -> Program {
+pub fn without_unused(mut program: Program) -> Program {
     for at in (0..program.len()).rev() {
         let is_read =
             |name: &String| program[at + 1..].iter().any(|later| later.args.contains(name));

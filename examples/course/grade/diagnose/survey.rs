@@ -7,7 +7,7 @@ use super::super::random::ops::{self, Kind, OPS, Op};
 use super::super::random::program::{Command, length};
 use super::super::random::reference::facts_after;
 use super::session::{Miss, Session};
-use super::{Finding, conditions, likeness, names};
+use super::{Finding, STATE, conditions, likeness, names};
 
 /// How many experiments make a survey, and how many a glance at another op.
 const EXPERIMENTS: [usize; 2] = [300, 40];
@@ -40,6 +40,11 @@ pub fn isolate(session: &Session, program: &[Command], at: usize, goes_back: boo
     Some(Case { op, inputs, settings: settings.clone(), grad_out, has_grad })
 }
 
+/// A view that fails on a dense array would spoil the arguments that it helps to make.
+fn uses_own_op(case: &Case) -> bool {
+    case.inputs.iter().flat_map(|input| &input.views).any(|view| view.is(case.op.name))
+}
+
 /// The cases of one op that failed, and those that passed.
 #[derive(Default)]
 struct Survey {
@@ -63,11 +68,7 @@ impl Survey {
                 _ => Case::draw(rng, op, stage, goes_back),
             };
             let Some(case) = case else { continue };
-            // A view that fails on a dense array would spoil the arguments that it helps to make.
-            let uses_op = |case: &Case| {
-                case.inputs.iter().flat_map(|input| &input.views).any(|view| view.is(op.name))
-            };
-            if !goes_back && uses_op(&case) && first.is_some_and(|first| !uses_op(first)) {
+            if !goes_back && uses_own_op(&case) && first.is_some_and(|first| !uses_own_op(first)) {
                 continue;
             }
             let program = case.program();
@@ -85,8 +86,38 @@ impl Survey {
     }
 
     fn conditions(&self) -> Vec<String> {
-        let failed = Vec::from_iter(self.failed.iter().map(|(case, _)| conditions::of(case)));
-        conditions::telling(&failed, &Vec::from_iter(self.passed.iter().map(conditions::of)))
+        // It goes without saying that a wrong gradient was needed.
+        let needless =
+            self.question().map(|asked| asked.replace("grad ", "") + " needs a gradient");
+        let of = |case| {
+            let mut said = conditions::of(case);
+            said.retain(|said| Some(said) != needless.as_ref());
+            said
+        };
+        let failed = Vec::from_iter(self.failed.iter().map(|(case, _)| of(case)));
+        conditions::telling(&failed, &Vec::from_iter(self.passed.iter().map(of)))
+    }
+
+    /// Looks for failures that break the conditions, since a few may share one by chance.
+    fn challenge(&mut self, session: &mut Session, op: &'static Op, goes_back: bool) {
+        let (conditions, rng, stage) = (self.conditions(), &mut Rng::new(1), session.stage);
+        for _ in 0..EXPERIMENTS[0] * 2 {
+            if conditions.is_empty() || !session.has_time() {
+                break;
+            }
+            let Some(case) = Case::draw(rng, op, stage, goes_back) else { continue };
+            let said = conditions::of(&case);
+            if conditions.iter().all(|condition| said.contains(condition))
+                || !goes_back && uses_own_op(&case)
+            {
+                continue;
+            }
+            match session.run_steady(&case.program()) {
+                Some(Ok(())) => self.passed.push(case),
+                Some(Err(miss)) => self.failed.push((case, miss)),
+                None => {}
+            }
+        }
     }
 
     /// What was asked in each failure, such as `grad y`, if it was always the same.
@@ -119,42 +150,57 @@ pub fn examine(session: &mut Session, case: &Case) -> Option<Finding> {
         }
     }
     session.allow(0.6);
-    let survey = Survey::of(session, op, goes_back, Some(case));
+    let mut survey = Survey::of(session, op, goes_back, Some(case));
     let example = survey
         .failed
         .iter()
         .map(|(case, _)| case.program())
         .min_by_key(|program| length(program))?;
+    let is_common = survey.failed.len() * 19 > survey.passed.len();
+    session.allow(0.2);
+    survey.challenge(session, op, goes_back);
+    session.allow(1.0);
+    let passes_afresh = |program: &Vec<Command>| {
+        session.restart();
+        session.passes(program)
+    };
+    if [example.clone(), case.program()].iter().all(passes_afresh) {
+        let name = op.name;
+        let text = format!("`{name}` is right in a new process, and wrong after other programs.");
+        return Some(Finding::of(&format!("{text} {STATE}"), false));
+    }
     let conditions = survey.conditions();
     let (failed, tried) = (survey.failed.len(), survey.failed.len() + survey.passed.len());
 
     let mut text = headline(&survey, op, goes_back);
-    text += &format!(" Tried alone, it failed in {failed} of {tried} experiments");
-    text += &if conditions.is_empty() {
-        ".".into()
-    } else {
-        format!(", and only when {}.", conditions.join(", and "))
-    };
+    text += &format!(" Tried alone, it failed in {failed} of {tried} experiments.");
+    if !conditions.is_empty() {
+        text += &format!(" In every failure, {}.", conditions.join(", and "));
+    }
     let misses = Vec::from_iter(survey.failed.iter().map(|(_, miss)| miss));
     if let Some(how) = likeness::shared(&misses) {
-        text += &format!(" When it fails, {how}.");
+        text += &format!(" {how}");
     }
     session.allow(0.3);
     if goes_back && ignores_grad_out(session, &survey) {
         text += " Your answer stays the same whatever grad_out is.";
     }
-    text += &company(session, &survey, op, goes_back);
-    if conditions.iter().any(|said| said.contains(" view") || said.contains("a slice of")) {
-        text += " A view's elements are not at the start of its buffer in row-major order: use its \
-                 offset and its strides, and never take them for those of a new array.";
+    let is_of_views =
+        conditions.iter().any(|said| said.contains(" view") || said.contains("a slice of"));
+    if !(is_of_views && op.kind == Kind::View) {
+        text += &company(session, &survey, op, goes_back);
     }
-    text += &format!(" {}", if goes_back { op.backward } else { op.forward });
+    let book = if goes_back { op.backward } else { op.forward };
+    text += &format!("\n\n{book}");
+    if is_of_views && (goes_back || op.kind != Kind::View) {
+        text += " Read a view through its offset and its strides, which are not a new array's.";
+    }
     Some(Finding {
         text,
         op: Some(op.name),
         conditions,
         example: Some(example),
-        is_common: failed * 20 > tried,
+        is_common,
         ..Finding::default()
     })
 }
@@ -172,6 +218,7 @@ fn headline(survey: &Survey, op: &Op, goes_back: bool) -> String {
             format!("The backward function of `{name}` is wrong, for its argument {arg}.")
         }
         _ if goes_back => format!("The backward function of `{name}` is wrong."),
+        _ if op.computes() && op.gradient.is_none() => format!("The result of `{name}` is wrong."),
         _ if op.computes() => format!("The forward value of `{name}` is wrong."),
         _ if always("print") => format!(
             "`{name}` leaves the parameters with the right gradients, but the wrong values."
@@ -226,9 +273,9 @@ fn company(session: &mut Session, survey: &Survey, op: &'static Op, goes_back: b
     match Vec::from_iter(siblings.map(|other| other.name))[..] {
         [] => String::new(),
         ref others => format!(
-            " It goes wrong in {} too, so look at what they share: {}.",
+            " It goes wrong in {} too, so look first at what they share: {}.",
             names(others),
-            op.shares
+            if goes_back && op.parts.contains(&"expand") { "`unbroadcast`" } else { op.shares }
         ),
     }
 }

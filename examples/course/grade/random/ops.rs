@@ -78,7 +78,7 @@ const ZIP: Op = Op {
     draw: draw::partner,
     fits: fits::broadcast,
     parts: &["expand"],
-    shares: "`zip` going forward, and `unbroadcast` going back",
+    shares: "`zip`",
     ..FUNCTION
 };
 const REDUCTION: Op = Op { draw: draw::axes, fits: fits::axes, shares: "`reduce`", ..FUNCTION };
@@ -230,8 +230,9 @@ pub static OPS: &[Op] = &[
         ..MODEL },
     Op { name: "train_step", form: "# images labels *parameter", draw: draw::step,
         is_clear: fits::clear_network, parts: &["linear", "relu", "cross_entropy", "mean", "sgd"],
-        forward: "Find the mean loss, with a relu between layers only. Then zero every \
-            parameter's gradient, run backward, run sgd on all of them, and answer with that loss.",
+        forward: "Find the mean loss, with a relu between layers only. Then call zero_grad on \
+            every parameter, run backward, run sgd on all of them, and answer with that loss. The \
+            new gradients stay until the next step.",
         ..MODEL },
     Op { name: "accuracy", form: "images labels *parameter", is_clear: fits::clear_network,
         parts: &["linear", "relu", "argmax"],

@@ -22,7 +22,7 @@ from build import Builder, Files
 
 HERE = Path(__file__).resolve().parent
 STAGE_FILES = HERE.parents[1] / "examples/course/grade/stages"
-STAGES = [path.stem[3:] for path in sorted(STAGE_FILES.glob("[0-9][0-9]-*.txt"))]
+STAGES = [path.stem[3:] for path in sorted(STAGE_FILES.glob("[0-9][0-9]-*.txt"))][:12]  # Part one.
 MISTAKES = dict(
     re.findall(r"^([\w-]+): (.*)", (STAGE_FILES / "mistakes.txt").read_text("utf-8"), re.MULTILINE)
 )
@@ -134,7 +134,7 @@ class Checks:
             yield f"passes with sanitizers: {stage}", partial(self.sanitized, stage)
         for stage in reversed(STAGES[:-1]):
             yield f"passes that far: the solution of {stage}", partial(self.stage, stage)
-        for variant in VARIANTS:
+        for variant in (variant for variant in VARIANTS if variant.stage in STAGES):
             verb = f"caught at {variant.stage}" if variant.mistake else "passes"
             yield f"{verb}: {' '.join(variant.edits)}", partial(self.variant, variant)
         for seed in range(int(os.environ.get("SEEDS", "20"))):

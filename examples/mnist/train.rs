@@ -25,6 +25,7 @@ pub fn train_epoch(
         }
         optimizer.zero_grad();
         loss.backward();
+        drop(loss); // Its graph holds the weights, and the step would have to copy them.
         optimizer.set_learning_rate(rate);
         optimizer.step();
     }

@@ -1,6 +1,7 @@
 //! An LSTM layer over a whole sequence. The sequences of a batch do not wait for each other, so
 //! a thread takes a group of them through all the steps, and does each row's gates in one pass.
 
+use super::matmul::matrix_at;
 use super::{only_f32_many, set_each};
 use crate::array::Array;
 use crate::kernel::matmul::{Matrix, Onto, tuned};
@@ -16,8 +17,9 @@ pub fn lstm<T: Element>(args: [&Array<T>; 4]) -> Option<[Array<T>; 3]> {
     let multiply = tuned().filter(|_| !args[0].is_empty())?;
     only_f32_many(args, |[from_x, h, c, weight]| {
         let ([batch, steps], n) = ([0, 1].map(|axis| from_x.size(axis)), h.size(1));
-        let [from_x, h, c, turned] = [from_x, h, c, &weight.t()].map(Array::contiguous);
-        let (turned, len) = (Matrix::dense(turned.values(), [n, 4 * n]), (steps + 1) * n);
+        let ([from_x, h, c], turned) =
+            ([from_x, h, c].map(Array::contiguous), spaced(&weight.t(), steps));
+        let (turned, len) = (matrix_at(&turned, turned.layout.offset), (steps + 1) * n);
         let shape = [batch, steps + 1, n];
         let mut results = [&shape, &shape, from_x.shape()].map(stale);
         kernel::for_each(from_x.len(), groups(&mut results), |(first, [out, cells, gates])| {
@@ -68,8 +70,9 @@ pub fn lstm_back<T: Element>(args: [&Array<T>; 4]) -> Option<[Array<T>; 3]> {
     let multiply = tuned()?;
     only_f32_many(args, |args| {
         let [grad_out, cells, gates, weight] = args.map(Array::contiguous);
+        let weight = spaced(&weight, gates.size(1));
         let ([batch, steps], n) = ([0, 1].map(|axis| gates.size(axis)), cells.size(2));
-        let (weight, len) = (Matrix::dense(weight.values(), [4 * n, n]), (steps + 1) * n);
+        let (weight, len) = (matrix_at(&weight, weight.layout.offset), (steps + 1) * n);
         let mut grads = [gates.shape(), &[batch, n], &[batch, n]].map(stale);
         kernel::for_each(gates.len(), groups(&mut grads), |(first, [dx, dh, dc])| {
             let [grad_out, cells] = [&grad_out, &cells].map(|x| &x.values()[first * len..]);
@@ -113,6 +116,14 @@ fn cell_back(given: [&[f32]; 3], sums: &mut [f32], dh: &mut [f32], dc: &mut [f32
             set_each(dc, |j, dc| dc * f[j]);
         },
     );
+}
+
+/// The weight with a spare cache line after each row, if enough `steps` will read it. The product reads
+/// it where it lies, and rows that are a power of two apart would compete for a few places in the cache.
+#[inline]
+fn spaced(weight: &Array, steps: usize) -> Array {
+    let space = if steps >= 8 { 16 } else { 0 };
+    weight.contiguous().pad([0, 0], [0, space], 0.0).slice(1, ..weight.size(1))
 }
 
 #[inline(always)]

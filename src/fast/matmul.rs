@@ -87,7 +87,7 @@ fn product<T: Float>(
     Some(Array::from_buffer(out, shape))
 }
 
-fn matrix_at<T>(x: &Array<T>, start: usize) -> Matrix<'_, T> {
+pub fn matrix_at<T>(x: &Array<T>, start: usize) -> Matrix<'_, T> {
     let last_two = |values: &[usize]| *values.last_chunk().expect("there are two axes");
     Matrix {
         values: &x.buffer[start..],

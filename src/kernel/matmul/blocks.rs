@@ -4,7 +4,7 @@
 //! Packing copies a block into the order in which the tile will read it. It also absorbs any
 //! strides, so a transposed operand is never copied whole.
 
-use super::lanes::{Lanes, Real};
+use super::lanes::{Lanes, Real, prefetch};
 use super::tile::{self, ROWS, Strip};
 use super::{Matrix, Target, part};
 use crate::kernel::transpose::transpose_into;
@@ -148,6 +148,10 @@ fn pack_a<T: Real>(a: Matrix<T>, packed: &mut [T]) {
     let [m, depth] = a.shape;
     let whole_strips = if a.strides[0] == 1 { m / ROWS } else { 0 };
     for p in 0..depth {
+        // Each column is a short run far from the last, which the processor cannot foresee.
+        for line in (0..m + 15).step_by(64 / size_of::<T>()) {
+            prefetch(a.values.as_ptr().wrapping_add((p + 12) * a.strides[1] + line));
+        }
         let column = a.values[p * a.strides[1]..][..whole_strips * ROWS].chunks_exact(ROWS);
         for (from, strip) in column.zip(packed.chunks_exact_mut(STRIP)) {
             strip[p * ROWS..][..ROWS].copy_from_slice(from);

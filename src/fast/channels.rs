@@ -77,8 +77,9 @@ fn for_channels(x: &Array, find: impl Fn(usize) -> [f32; 2] + Sync) -> [Array; 2
 #[inline(always)]
 fn sum([a, b]: [&Array; 2], channel: usize, term: impl Fn(f32, f32) -> f32) -> f32 {
     let (pixels, mut terms, mut total) = (a.size(2), [0.0; 1024], 0.0);
+    let values = [a, b].map(Array::values);
     for start in (channel * pixels..a.len()).step_by(a.size(1) * pixels) {
-        let [a, b] = [&a.values()[start..][..pixels], &b.values()[start..][..pixels]];
+        let [a, b] = values.map(|values| &values[start..][..pixels]);
         for (a, b) in a.chunks(terms.len()).zip(b.chunks(terms.len())) {
             let (terms, b) = (&mut terms[..a.len()], &b[..a.len()]);
             set_each(terms, |i, _| term(a[i], b[i]));
@@ -95,12 +96,13 @@ fn zip_planes<const N: usize>(
     f: impl Fn(f32, f32, [f32; N]) -> f32 + Sync,
 ) -> Array {
     let (channels, pixels, settings) = (a.size(1), a.size(2), settings.map(Array::values));
+    let values = [a, b].map(Array::values);
     let out = kernel::fill_rows(
         [a.len() / pixels, pixels],
         pixels,
         #[inline(always)]
         |plane, out| {
-            let (a, b) = (&a.values()[plane * pixels..], &b.values()[plane * pixels..]);
+            let (a, b) = (&values[0][plane * pixels..], &values[1][plane * pixels..]);
             let settings = settings.map(|values| values[plane % channels]);
             for ((out, &a), &b) in out.iter_mut().zip(a).zip(b) {
                 *out = f(a, b, settings);

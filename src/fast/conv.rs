@@ -97,7 +97,8 @@ pub fn conv2d_back1<T: Float>(
             let shape = [steps.len(), filters];
             kernel::transpose_into(grad, window.stops(), &mut turned, wide, shape);
             let a = &planes.copy(&x.values()[image * channels * window.area()..], top);
-            (conv.add)(Product { a, b: &turned, rows: &rows, steps, columns: filters }, sum);
+            let next = [&x, &grad_out].map(|x| conv.image_after(image, x));
+            (conv.add)(Product { a, b: &turned, rows: &rows, steps, columns: filters, next }, sum);
         }
     });
     let shape = [filters, channels, window.size[0], window.size[1]];
@@ -139,6 +140,12 @@ impl<T: Float> Conv<T> {
         patches.saturating_mul(self.filters.div_ceil(16))
     }
 
+    /// The next image of a dense batch, if it is small enough to wait in the cache.
+    fn image_after<'a>(&self, image: usize, x: &'a Array<T>) -> &'a [T] {
+        let len = x.len() / self.batch;
+        x.values().chunks(len).nth(image + 1).filter(|_| len <= BAND).unwrap_or_default()
+    }
+
     /// The layout in which the window slides over the input.
     fn planes(&self) -> Planes {
         let Window { image, size, stride, padding, dilation, out } = self.window;
@@ -171,6 +178,7 @@ impl<T: Float> Conv<T> {
         }
         kernel::for_each(self.work(), tasks.into_iter().enumerate(), |(task, mut parts)| {
             let image = &x.values()[task / bands * (x.len() / self.batch)..];
+            let next = [self.image_after(task / bands, &x), &[]];
             for Pass { planes, steps, corner: [top, left] } in passes {
                 let lines = (parts[0].len() / width).saturating_sub(*top).div_ceil(down);
                 let line = (width - left).div_ceil(across);
@@ -179,7 +187,8 @@ impl<T: Float> Conv<T> {
                 let mut sums = Buffer::stale(rows.len() * pitch);
                 sums.chunks_mut(pitch).zip(bias).for_each(|(sums, &bias)| sums.fill(bias));
                 let b = &planes.copy(image, task % bands * self.band);
-                (self.add)(Product { a: weight.values(), b, rows, steps, columns }, &mut sums);
+                let a = weight.values();
+                (self.add)(Product { a, b, rows, steps, columns, next }, &mut sums);
                 for (part, sums) in parts.iter_mut().zip(sums.chunks(pitch)) {
                     for y in 0..lines {
                         let to = &mut part[(top + y * down) * width + left..];

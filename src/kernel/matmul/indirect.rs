@@ -4,7 +4,7 @@
 use std::any::Any;
 
 use super::blocks::DEPTH;
-use super::lanes::{Lanes, Real};
+use super::lanes::{Lanes, Real, prefetch};
 use crate::kernel::settings::{Simd, simd};
 
 /// Rows of `b` and of the result are used in whole registers, and none holds more values than this.
@@ -20,6 +20,8 @@ pub struct Product<'a, T> {
     pub rows: &'a [usize],
     pub steps: &'a [[usize; 2]],
     pub columns: usize,
+    /// What the caller will read next. Each tile asks for a little, which arrives as it works.
+    pub next: [&'a [T]; 2],
 }
 
 /// Adds a product to a result whose rows are padded to a multiple of [`OVERHANG`].
@@ -51,7 +53,7 @@ fn add<T: Real>(product: Product<T>, out: &mut [T]) {
 /// # Safety
 /// The processor has the instructions of `V`.
 unsafe fn add_with<V: Lanes>(product: Product<V::Real>, out: &mut [V::Real]) {
-    let Product { a, b, rows, steps, columns } = product;
+    let Product { a, b, rows, steps, columns, mut next } = product;
     let (Some(last_row), false) = (rows.iter().max(), steps.is_empty()) else { return };
     let last = steps.iter().fold([0, 0], |last, step| [last[0].max(step[0]), last[1].max(step[1])]);
     let pitch = columns.checked_next_multiple_of(OVERHANG).unwrap();
@@ -64,7 +66,7 @@ unsafe fn add_with<V: Lanes>(product: Product<V::Real>, out: &mut [V::Real]) {
                 // Eight rows go faster as four and four than as six and two.
                 let height = [0, 1, 1, 3, 4, 5, 6, 4, 4, 6][(rows.len() - top).min(9)];
                 let (rows, columns) = (&rows[top..top + height], WIDTH.min(columns - left));
-                let mut strip = Product { a, b: &b[left..], rows, steps, columns };
+                let mut strip = Product { a, b: &b[left..], rows, steps, columns, next };
                 let mut out = out[top * pitch + left..].as_mut_ptr();
                 // SAFETY: the caller vouches for `V`, and the assertions cover every offset.
                 unsafe {
@@ -77,7 +79,7 @@ unsafe fn add_with<V: Lanes>(product: Product<V::Real>, out: &mut [V::Real]) {
                         },
                     )
                 };
-                top += height;
+                (top, next) = (top + height, strip.next);
             }
         }
     }
@@ -119,6 +121,11 @@ impl<T: Real> Product<'_, T> {
             a[i] = a[i].wrapping_add(self.rows[i.min(self.rows.len() - 1)]);
         }
         while self.columns > (W - 1) * V::LEN {
+            for next in &mut self.next {
+                let (now, later) = next.split_at(next.len().min(128));
+                now.iter().step_by(16).for_each(|value| prefetch(value));
+                *next = later;
+            }
             // SAFETY: the caller vouches for the instructions, and for `W` more registers of columns.
             unsafe {
                 let zero = V::splat(T::default());

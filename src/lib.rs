@@ -25,7 +25,8 @@
 //! Names and behaviour are PyTorch's unless the docs say otherwise. A wrong shape, axis or index
 //! panics at your line, with the shapes. A bad file is an `Err` that names the file and the cause.
 //!
-//! [`guide::pytorch`] translates PyTorch's names and lists the departures that we know of.
+//! [`guide::pytorch`] translates PyTorch's names, has recipes for some that are missing, and lists
+//! the departures that we know of.
 //! [`guide::running`] covers environment variables, threads, repeatability and memory, and
 //! [`guide::duals`] the limits of forward mode.
 
@@ -67,15 +68,9 @@ pub mod prelude {
     pub use crate::{Array, Dual, Float, NoGrad, Rng, Tensor, keepdim, no_grad};
 }
 
-/// Runs the Rust blocks of NOTES.md as doctests.
-#[cfg(doctest)]
-#[doc = include_str!("../NOTES.md")]
-struct Notes;
-
-#[cfg(doctest)]
-#[doc = include_str!("../examples/course/PART2.md")]
-struct PartTwo;
-
+/// Runs the Rust blocks of the README and the course as doctests.
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]
-struct Readme;
+#[doc = include_str!("../NOTES.md")]
+#[doc = include_str!("../examples/course/PART2.md")]
+struct Texts;

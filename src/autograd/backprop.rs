@@ -87,6 +87,9 @@ impl<T: Float> Tensor<T> {
     /// Adds d(self)/d(leaf) to the gradient of every leaf behind this scalar. Calling it again
     /// adds the same again.
     ///
+    /// The graph lives for as long as this tensor does, or any that is made from it. To keep a
+    /// running total, add `loss.item()`: `total += loss` would hold every batch's graph in memory.
+    ///
     /// # Panics
     /// If this tensor is a constant, or does not hold exactly one element.
     #[track_caller]

@@ -2,4 +2,5 @@
 
 mod departures;
 mod readme;
+mod recipes;
 mod table;

@@ -1,9 +1,10 @@
-"""Run the PyTorch column of the table in src/guide/pytorch.md, and write answers.txt.
+"""Run the PyTorch column of the tables in src/guide/pytorch.md, and write answers.txt.
 
     python tests/docs/record.py
 
 A line of answers.txt is a cell of that column, a tab, and the numbers that its code gave.
-table.rs starts from the same values, and looks at each result in the same way.
+It needs transformers too.
+table.rs and recipes.rs start from the same values, and look at each result in the same way.
 """
 
 import math
@@ -20,6 +21,7 @@ from torch import nn, optim
 from torch.nn.utils import clip_grad_norm_
 from torch.optim.lr_scheduler import CosineAnnealingLR
 from torch.utils.data import DataLoader, TensorDataset
+from transformers.models.llama import modeling_llama as llama
 
 FOLDER = Path(__file__).parent
 
@@ -50,6 +52,16 @@ def descend(model: nn.Module, optimizer: optim.Optimizer) -> list[nn.Parameter]:
     return list(model.parameters())
 
 
+def with_gradients(out: torch.Tensor, *inputs: torch.Tensor) -> list[torch.Tensor]:
+    return [out, *torch.autograd.grad(out, inputs, wave(out.shape, 5))]
+
+
+def rotation() -> tuple[torch.Tensor, torch.Tensor]:
+    """Llama's cosines and sines for a head of width 4, at positions 5, 6 and 7."""
+    config = llama.LlamaConfig(hidden_size=16, num_attention_heads=4)
+    return llama.LlamaRotaryEmbedding(config)(torch.zeros(1), torch.tensor([[5, 6, 7]]))
+
+
 def numbers(value: Any) -> list[float]:
     """A tensor gives its shape and then its values, and a name gives its bytes."""
     if isinstance(value, torch.Tensor):
@@ -68,13 +80,18 @@ def start(path: Path) -> dict[str, Any]:
         names[name] = (2 * wave([3, 3], phase)).requires_grad_()
     for phase, name in enumerate(["model", "layer", "target", "a", "b"]):
         names[name] = waved(nn.Linear(3, 3), phase)
+    for phase, (name, heads) in enumerate([("queries", 4), ("keys", 2), ("values", 2)]):
+        names[name] = wave([1, heads, 3, 4], phase).requires_grad_()
+    names["cos"], names["sin"] = rotation()
     w = nn.Parameter(torch.tensor(3.0))
     (w * w).backward()
     return names | {
         "w": w,
         "g": wave([3, 3], 5),
         "array": wave([3, 3], 6),
-        "images": wave([1, 1, 2, 3], 7),
+        "images": wave([1, 1, 2, 3], 7).requires_grad_(),
+        "lists": [[1.0, 2.0, 3.0], [4.0, 5.0, 6.0]],
+        "apply_rotary_pos_emb": llama.apply_rotary_pos_emb,
         "mask": wave([3, 3], 8) > 0,
         "p": torch.tensor([[0.0, 0.0, 1.0], [1.0, 0.0, 0.0]]),
         "rows": torch.tensor([2, 0, 2]),
@@ -93,6 +110,16 @@ def start(path: Path) -> dict[str, Any]:
 # How to look at code whose value is random, or is not numbers, by how the code starts.
 # `$` stands for the code, and the last line gives the answer.
 LOOKS = {
+    "torch.tensor(lists": "$",
+    "x.square": "with_gradients($, x)",
+    "x.exp().r": "with_gradients($, x)",
+    "x.repeat_interleave": "with_gradients($, x)",
+    "x.cumprod": "with_gradients($, x)",
+    "F.normalize": "with_gradients($, x)",
+    "F.adaptive": "with_gradients($, images)",
+    "nn.Sequential(layer": "output($, 2, 3)",
+    "apply_rotary": "with_gradients(torch.cat($, 1), queries, keys)",
+    "F.scaled_dot_product_attention(queries": "with_gradients($, queries, keys, values)",
     "torch.tensor(": "it = $\nit, it.requires_grad, it.element_size()",
     "torch.manual_seed": "$\nfirst = torch.rand(9)\n$\nfirst.equal(torch.rand(9))",
     "torch.randn": "$.shape",
@@ -139,7 +166,8 @@ def run(code: str, names: dict[str, Any]) -> list[float]:
 
 if __name__ == "__main__":
     guide = (FOLDER / "../../src/guide/pytorch.md").read_text()
-    table = guide.split("| PyTorch | ndgrad |\n|---|---|\n")[1].split("\n\n")[0]
+    headers = ["| PyTorch | ndgrad |", "| In PyTorch | Write |"]
+    table = "\n".join(guide.split(f"{h}\n|---|---|\n")[1].split("\n\n")[0] for h in headers)
     lines = []
     with tempfile.TemporaryDirectory() as folder:
         for row in table.splitlines():

@@ -1,4 +1,4 @@
-//! Runs the ndgrad column of the table of names, and compares each row with what the PyTorch
+//! Runs the ndgrad column of the tables of names and recipes, and compares each row with what the PyTorch
 //! column gave. `record.py` wrote those answers, from the same starting values.
 
 use std::path::Path;
@@ -11,19 +11,19 @@ use ndgrad::prelude::*;
 use crate::common::is_close;
 
 /// sin(1.7i + phase), in row-major order.
-fn wave(shape: &[usize], phase: usize) -> Array {
+pub fn wave(shape: &[usize], phase: usize) -> Array {
     let values = (0..shape.iter().product()).map(|i: usize| (1.7 * i as f64 + phase as f64).sin());
     Array::from_iter(values).cast::<f32>().reshape(shape)
 }
 
-fn waved<M: Module>(layer: M, phase: usize) -> M {
+pub fn waved<M: Module>(layer: M, phase: usize) -> M {
     for (k, (_, parameter)) in layer.parameters().iter().enumerate() {
         parameter.set(wave(&parameter.shape(), phase + k));
     }
     layer
 }
 
-fn output(layer: impl Module, shape: &[usize]) -> Tensor {
+pub fn output(layer: impl Module, shape: &[usize]) -> Tensor {
     waved(layer, 0).forward(&wave(shape, 9).into())
 }
 
@@ -41,7 +41,7 @@ fn values(parameters: Parameters) -> Vec<Parameter> {
 }
 
 /// An array gives its shape and then its values, and a name gives its bytes.
-trait Numbers {
+pub trait Numbers {
     fn numbers(&self) -> Vec<f64>;
 }
 
@@ -78,6 +78,7 @@ macro_rules! run {
         [$((stringify!($code), run!(@ $code $(, $it, $look)?))),*]
     };
 }
+pub(super) use run;
 
 fn results() -> Vec<(&'static str, Vec<f64>)> {
     let mut rng = Rng::new(0);
@@ -198,12 +199,23 @@ fn results() -> Vec<(&'static str, Vec<f64>)> {
     results
 }
 
+pub const GUIDE: &str = include_str!("../../src/guide/pytorch.md");
+
+/// Code, without what `stringify!` or a table's cell may add to it.
+pub fn bare(code: &str) -> String {
+    code.replace([' ', '\n', '\\'], "")
+}
+
+/// The rows of the guide's table that has this header.
+pub fn rows(header: &str) -> impl Iterator<Item = &str> {
+    GUIDE.lines().skip_while(move |line| *line != header).skip(2).take_while(|row| !row.is_empty())
+}
+
 #[test]
 fn each_row_gives_what_pytorch_gives() {
-    let guide = include_str!("../../src/guide/pytorch.md").lines();
-    let rows = guide.skip_while(|line| !line.starts_with("| `")).take_while(|row| !row.is_empty());
-    let (mut results, mut answers) = (results().into_iter(), include_str!("answers.txt").lines());
-    let bare = |code: &str| code.replace([' ', '\n', '\\'], "");
+    let rows = rows("| PyTorch | ndgrad |").chain(rows("| In PyTorch | Write |"));
+    let mut results = results().into_iter().chain(super::recipes::results());
+    let mut answers = include_str!("answers.txt").lines();
     for row in rows {
         let (theirs, ours) = row[2..].split_once(" | ").unwrap();
         let (recorded, answer) = answers.next().and_then(|line| line.split_once('\t')).unwrap();

@@ -76,8 +76,10 @@ pub fn stands(session: &mut Session, id: &str, is_matched: bool, finding: &Findi
                 "missing-unbroadcast" => "broadcast",
                 _ => "",
             };
+            // Crashes are slow to experiment on, so there may be too few to show any condition.
+            let is_untold = id == "negative-axis" && finding.conditions.is_empty();
             finding.op.is_some_and(|op| ops.contains(&op))
-                && (is_matched || says(words) && says(sign))
+                && (is_matched || is_untold || says(words) && says(sign))
         }
         (_, "breadth-first" | "marked-on-push" | "shared-gradient") => finding.op.is_none(),
         (_, "rule-on-arrays") => is_matched || says("second"),

@@ -5,4 +5,5 @@ mod grade;
 mod lab;
 mod notes;
 mod platforms;
+mod runs;
 mod solution;

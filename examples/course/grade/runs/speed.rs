@@ -13,12 +13,13 @@ use super::Screen;
 use super::talk::{Result, Talk, Trouble, wrong};
 
 /// The sides of the matrices. Each is tried only if the one before took less than [`SLOW`].
-const SIDES: [usize; 6] = [16, 32, 64, 128, 256, 512];
+/// A larger product would last long enough for a busy machine to interrupt it every time.
+const SIDES: [usize; 5] = [16, 32, 64, 128, 256];
 const SLOW: Duration = Duration::from_millis(100);
 /// The side for the elementwise ops: they stay in a cache, so that the loop is what is timed.
 const SMALL_SIDE: usize = 128;
 /// ndgrad's GFLOP/s in PART2.md, which stands in when this build's own would mislead.
-const USUAL_PEAK: f64 = 90.0;
+const USUAL_PEAK: f64 = 85.0;
 
 /// Elementwise commands, with their names. `t` is a transpose, and `row` is broadcast.
 const ELEMENTWISE: [(&str, &str); 4] = [
@@ -86,14 +87,14 @@ pub fn rungs(yours: &Speeds, peak: f64) -> Vec<(&'static str, &'static str)> {
              turn the optimiser on.",
         ),
         (
-            share < 0.02,
+            share < 0.025,
             "compiler flags and loop order",
             "This is the pace of a product whose inner loop walks down a column, and flags alone \
              cannot help that. Use -O3 -march=native or your compiler's like, and put j innermost. \
              If you have done both, go on to the next rung.",
         ),
         (
-            (0.02..0.13).contains(&share),
+            (0.025..0.13).contains(&share),
             "compiler flags",
             "This is the pace of one number at a time, or of narrow registers. For g++ and clang, \
              use -O3 -march=native. If your language has no such flags, go on to the next rung.",
@@ -182,7 +183,7 @@ fn seconds(talk: &mut Talk, side: usize, line: &str) -> Result<f64> {
         let time = talk.time(&vec![line; times].join("\n"))?;
         best = best.min(time.as_secs_f64() / times as f64);
         // Enough at once to hide the trip through the pipes.
-        times = ((0.002 / best).ceil() as usize).min(1000);
+        times = ((0.0015 / best).ceil() as usize).min(1000);
         if round > 0 && start.elapsed() > budget {
             break;
         } else if round % 4 == 3 {

@@ -235,14 +235,15 @@ impl Statements {
 
 /// All that is true of `case`.
 pub fn of(case: &Case) -> Vec<String> {
-    let mut said = Statements::default();
+    let mut said = Statements(super::part_two::conditions(case));
     said.settings(case, &Vec::from_iter(case.inputs.iter().map(|input| &input.array)));
 
     let mut subjects = Vec::new();
     if case.inputs.len() > 1 && case.op.name != "sgd" {
         subjects.push(("an argument".to_owned(), Vec::from_iter(&case.inputs)));
     }
-    for (position, input) in case.inputs.iter().enumerate() {
+    let named = if case.op.takes_layers() { 1 } else { case.inputs.len() };
+    for (position, input) in case.inputs.iter().enumerate().take(named) {
         let who = match case.op.role(position) {
             "index" => "an index",
             "parameter" => "a parameter",

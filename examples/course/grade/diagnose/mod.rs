@@ -11,9 +11,12 @@ mod conditions;
 mod contrast;
 pub mod likeness;
 mod locate;
+mod part_two;
 mod recorded;
 mod session;
 mod shrink;
+mod slips;
+mod speed;
 mod survey;
 
 use super::digits;
@@ -127,6 +130,9 @@ pub fn diagnose(
     let is_ordinary = test.group != stages::LARGE
         && question.is_some_and(|question| !question.expected.starts_with("=="));
     let program = program_of(steps).filter(|_| is_ordinary);
+    if let (2, Some(program)) = (stage.part(), &program) {
+        return part_two::diagnose(&mut session, learner, test, program.clone());
+    }
     if program.iter().flatten().any(|command| command.is("gradient"))
         && let Some(finding) = contrast::find(&mut session, contrast::WALK)
     {

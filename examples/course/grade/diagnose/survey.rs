@@ -36,7 +36,10 @@ pub fn isolate(session: &Session, program: &[Command], at: usize, goes_back: boo
     };
     let grad_out =
         if goes_back { Some(Input::dense(uneven(&shape(result.as_ref()?)?))) } else { None };
-    let has_grad = inputs.iter().map(|input| op.name == "sgd" && input.is_leaf).collect();
+    let has_grad = inputs
+        .iter()
+        .map(|input| (op.name == "sgd" || op.has_history()) && input.is_leaf)
+        .collect();
     Some(Case { op, inputs, settings: settings.clone(), grad_out, has_grad })
 }
 

@@ -4,6 +4,7 @@ use ndgrad::prelude::*;
 
 use super::super::stages::Stage;
 use super::draw::{self, one_in};
+use super::layers;
 use super::ops::{Kind, Op};
 use super::program::{Command, list, spell};
 use super::reference::facts_after;
@@ -119,8 +120,7 @@ impl Case {
         stage: &'static Stage,
         goes_back: bool,
     ) -> Option<Self> {
-        let shape = if op.is_scalar() { Vec::new() } else { draw::shape(rng) };
-        let first = draw::values(rng, &shape);
+        let first = if op.is_scalar() { draw::values(rng, &[]) } else { (op.first)(rng) };
         let drawn = (op.draw)(rng, &first)?;
         let arrays = [vec![first], drawn.others].concat();
         let inputs = arrays.into_iter().map(Input::dense).collect();
@@ -132,8 +132,10 @@ impl Case {
     /// The same op on the same values, with the layouts, the leaves and the gradient drawn afresh.
     pub fn varied(&self, rng: &mut Rng, stage: &'static Stage, goes_back: bool) -> Option<Self> {
         let (mut case, op) = (self.clone(), self.op);
-        let is_plain = op.is_scalar() || one_in(rng, 4);
+        // An expanded weight would make some gradients 0 but for rounding, which Adam magnifies.
+        let is_plain = op.is_scalar() || op.name == "gpt_step" || one_in(rng, 4);
         let disguised = |rng: &mut Rng, array| {
+            let is_plain = is_plain || op.takes_layers() && !one_in(rng, 6);
             if is_plain { Input::dense(array) } else { Input::disguised(rng, array, stage) }
         };
         for (position, input) in case.inputs.iter_mut().enumerate() {
@@ -157,11 +159,34 @@ impl Case {
     pub fn name(&self, position: usize) -> String {
         let role = self.op.role(position);
         let number = (0..position).filter(|&earlier| self.op.role(earlier) == role).count();
-        if self.op.form.contains(&format!("*{role}")) {
+        if self.op.takes_layers() && position > 0 {
+            layers::label(position - 1, self.inputs.len() - 1)
+        } else if self.op.form.contains(&format!("*{role}")) {
             format!("{role}{number}")
         } else {
             role.into()
         }
+    }
+
+    /// The lines that show whether an optimizer remembers: more of `step`, with other gradients.
+    fn later_steps(&self, step: &Command) -> Vec<String> {
+        if self.op.name == "gpt_step" {
+            return vec![step.to_string()];
+        }
+        let mut lines = Vec::new();
+        for round in (1..=2).filter(|_| self.op.has_history()) {
+            for (place, (name, input)) in step.args.iter().zip(&self.inputs).enumerate() {
+                lines.push(format!("zero_grad {name}"));
+                if (place + round) % 4 != 2 || place == 0 {
+                    let grad = uneven(input.array.shape()) * -0.5 + (place + 2 * round) as f64;
+                    lines.push(Command::array("g", &grad).to_string());
+                    lines.push(format!("backward_with {name} g"));
+                }
+            }
+            lines.push(step.to_string());
+            lines.extend(step.args.iter().map(|name| format!("print {name}")));
+        }
+        lines
     }
 
     /// The op, with what comes before it and the questions that follow.
@@ -176,13 +201,16 @@ impl Case {
             }
         }
         let result = op.computes().then(|| "z".into());
-        program.push(Command { op, result, args: args.clone(), settings: self.settings.clone() });
+        let command = Command { op, result, args: args.clone(), settings: self.settings.clone() };
+        program.push(command.clone());
         let leaves = args.iter().zip(&self.inputs).filter(|(_, x)| x.is_leaf).map(|(name, _)| name);
         let mut lines = Vec::new();
         match &self.grad_out {
             None if op.kind == Kind::Model => {
                 lines.extend(leaves.clone().map(|name| format!("grad {name}")));
-                lines.extend(leaves.map(|name| format!("print {name}")));
+                let steady = leaves.filter(|name| !name.starts_with("qkv_b"));
+                lines.extend(steady.map(|name| format!("print {name}")));
+                lines.extend(self.later_steps(&command));
             }
             None => lines.push(if op.is_scalar() { "scalar_value z" } else { "print z" }.into()),
             Some(grad_out) if op.is_scalar() => {

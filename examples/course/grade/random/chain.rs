@@ -25,8 +25,11 @@ pub fn draw(rng: &mut Rng, stage: &'static Stage, ops: &[&'static Op]) -> Option
     let (reference, is_scalar) = (Reference::new(stage, true), ops[0].is_scalar());
     let mut chain =
         Chain { rng, stage, reference, program: Vec::new(), names: Vec::new(), is_scalar };
-    let shape = if is_scalar { Vec::new() } else { draw::shape(chain.rng) };
-    let first = draw::values(chain.rng, &shape);
+    let first = match stage.name {
+        "scalars" => draw::values(chain.rng, &[]),
+        "conv" | "transformer" => (pick(chain.rng, ops).first)(chain.rng),
+        _ => draw::array(chain.rng),
+    };
     chain.source(first, true)?;
     let has_gradients = is_scalar || stage.has_reached("engine");
     for _ in 0..if has_gradients { 1 + chain.rng.below(3) } else { 1 } {

@@ -69,6 +69,11 @@ pub fn values(rng: &mut Rng, shape: &[usize]) -> Array {
     })
 }
 
+pub fn array(rng: &mut Rng) -> Array {
+    let shape = shape(rng);
+    values(rng, &shape)
+}
+
 pub fn rate(rng: &mut Rng) -> f64 {
     pick(rng, &[0.05, 0.1, 0.25, 0.5, 1.0, 2.0])
 }

@@ -1,14 +1,16 @@
 //! The random programs that end each stage: each new op alone, and then all the ops together.
 //!
-//! Their answers are ndgrad's. `sample.txt` holds some of them with PyTorch's answers, to compare.
+//! Their answers are ndgrad's. `sample.txt` and `sample_part2.txt` hold some of them with PyTorch's.
 
 pub mod case;
 mod chain;
 pub mod draw;
 pub mod fits;
+pub mod layers;
 pub mod ops;
 pub mod program;
 pub mod reference;
+pub mod series;
 
 use ndgrad::prelude::*;
 
@@ -23,27 +25,38 @@ pub const GROUP: &str = "random programs";
 const CASES: [usize; 2] = [60, 300];
 /// How many programs of several ops a stage has.
 const CHAINS: usize = 250;
+/// The ops of part one that `speed` rewrites.
+const HASTENED: [&str; 5] = ["relu", "div", "reshape", "getitem", "matmul"];
 
 /// The random tests of `stage`. A seed always gives the same ones.
 pub fn tests(stage: &Stage, seed: u64) -> Vec<Test> {
-    let Some(stage) = Stage::find(stage.name)
-        .filter(|known| known.text == stage.text && !known.is_run() && known.name != "gpt2")
+    let Some(stage) =
+        Stage::find(stage.name).filter(|known| known.text == stage.text && !known.is_run())
     else {
         return Vec::new();
     };
     let rng = &mut Rng::new(seed.wrapping_mul(100).wrapping_add(stage.number as u64));
+    if stage.name == "gpt2" {
+        return several(CASES[0], stage, || series::pieces(rng));
+    }
     let is_known = |op: &&Op| {
         (op.computes() || op.kind == Kind::Model)
             && op.stage().number <= stage.number
             && op.is_scalar() == (stage.name == "scalars")
     };
     let known = Vec::from_iter(OPS.iter().filter(is_known));
-    let is_new = |op: &&Op| op.stage().name == stage.name || op.gradient == Some(stage.name);
+    let is_new = |op: &&Op| {
+        op.stage().name == stage.name
+            || op.gradient == Some(stage.name)
+            || stage.name == "speed" && HASTENED.contains(&op.name)
+    };
     let new = Vec::from_iter(known.iter().copied().filter(is_new));
 
     let mut tests = Vec::new();
     for &op in &new {
-        let count = CASES[0].max(CASES[1] / new.len());
+        // A case with a list of layers is as long as ten others.
+        let count =
+            if op.takes_layers() { CASES[0] / 2 } else { CASES[0].max(CASES[1] / new.len()) };
         let goes_back =
             op.takes_gradients(stage) && op.computes() && !matches!(op.name, "argmax" | "detach");
         tests.extend(several(count, stage, || {
@@ -51,12 +64,18 @@ pub fn tests(stage: &Stage, seed: u64) -> Vec<Test> {
             Some(Case::draw(rng, op, stage, goes_back)?.program())
         }));
     }
+    if stage.name == "speed" {
+        let exact =
+            |program: Vec<_>| Some(test_of(&program, reference::answers(&program, stage, false)?));
+        tests.extend((0..CASES[0] * 2).filter_map(|_| exact(series::large(rng))));
+    }
     // The new ops are drawn about as often as all the others together.
     let mut pool = known.clone();
     pool.extend(new.iter().cycle().take(known.len()));
     pool.retain(|op| {
         !stage.is_optional() || op.has_rule && op.takes_gradients(stage) && op.computes()
     });
+    pool.retain(|op| !op.takes_layers());
     tests.extend(several(CHAINS, stage, || chain::draw(rng, stage, &pool)));
     tests
 }

@@ -4,7 +4,7 @@ use ndgrad::prelude::*;
 
 use super::super::stages::{Stage, command_of, definitions};
 use super::draw::{self, Drawn};
-use super::fits;
+use super::{fits, layers};
 
 /// What sort of thing a command does.
 #[derive(Clone, Copy, PartialEq)]
@@ -36,6 +36,8 @@ pub struct Op {
     pub gradient: Option<&'static str>,
     /// Whether `gradient` may pass through it.
     pub has_rule: bool,
+    /// Draws a first argument.
+    pub first: fn(&mut Rng) -> Array,
     /// Given a first argument, draws the others and the settings.
     pub draw: fn(&mut Rng, &Array) -> Option<Drawn>,
     /// Whether these arguments and settings are allowed.
@@ -58,6 +60,7 @@ const ACTION: Op = Op {
     kind: Kind::Action,
     gradient: Some("scalars"),
     has_rule: true,
+    first: draw::array,
     draw: |_, _| Some(Drawn::default()),
     fits: |_, _| true,
     is_clear: |_, _| true,
@@ -90,8 +93,18 @@ const MULTIPLY_BACK: Op = Op {
     ..ON_ARRAYS
 };
 const MODEL: Op = Op { kind: Kind::Model, draw: draw::network, fits: fits::network, ..ACTION };
+const LAYER: Op = Op { has_rule: false, ..FUNCTION };
+const WINDOW: Op = Op { first: layers::images, ..LAYER };
+const OPTIMIZER: Op = Op { fits: |_, _| true, ..MODEL };
+const GPT: Op = Op {
+    form: "= tokens # *weight",
+    draw: layers::gpt,
+    is_clear: layers::embeddings_spread,
+    ..LAYER
+};
+const NEXT: Op = Op { gradient: None, first: layers::text, fits: layers::text_fits, ..GPT };
 
-/// Every command but `reset` and those that read files.
+/// Every command but `reset`, those that read files, and those of the runs.
 #[rustfmt::skip]
 pub static OPS: &[Op] = &[
     Op { name: "scalar", form: "= #", kind: Kind::Source, ..ACTION },
@@ -240,7 +253,98 @@ pub static OPS: &[Op] = &[
             the count of rows whose argmax is their label by the number of rows, as floats.",
         ..MODEL },
     Op { name: "gradient", form: "= y x", fits: |args, _| args[0].ndim() == 0, ..ACTION },
+
+    Op { name: "pattern", form: "=", kind: Kind::Source,
+        forward: "With j = i mod 1009, take (j·j + SEED·(j + 1)) mod 1009, and that mod 17. \
+            Subtract 8 as a signed number, and only then divide by 8, as floats.",
+        ..ACTION },
+    Op { name: "sqrt", fits: fits::positive, is_clear: fits::far_from_zero,
+        backward: "The gradient is grad_out / (2·out).", ..LAYER },
+    Op { name: "momentum", form: "# # *parameter", draw: layers::momentum,
+        forward: "For each leaf that has a gradient, its own velocity becomes MOMENTUM · velocity \
+            + grad, and it gets a new array, value - RATE · velocity.",
+        ..OPTIMIZER },
+    Op { name: "adam", form: "# # # # *parameter", draw: layers::adam, parts: &["sqrt"],
+        forward: "For each leaf that has a gradient, bring its own t, m and v up to date. Correct \
+            copies of m and v, and give the leaf a new array.",
+        ..OPTIMIZER },
+    Op { name: "adamw", form: "# # # # # *parameter", draw: layers::adamw, parts: &["adam"],
+        forward: "It is `adam`, but a leaf that has a gradient is first multiplied by 1 - RATE · DECAY.",
+        ..OPTIMIZER },
+
+    Op { name: "unfold", draw: layers::window,
+        fits: |args, settings| layers::window_of("unfold", args, settings).is_some(),
+        forward: "Start from zeros, and copy each pixel of values(x) to its cells. The row is \
+            i·stride + r - padding, which may be negative, and likewise the column.",
+        backward: "Fold grad_out to x's height and width, with the same size, stride and padding.",
+        ..WINDOW },
+    Op { name: "fold", first: layers::patches, draw: layers::sides,
+        fits: |args, settings| layers::window_of("fold", args, settings).is_some(),
+        forward: "Start from zeros, and add each cell of values(x) to the pixel that `unfold` \
+            would take it from. There are x.shape[1] / (size·size) channels.",
+        backward: "Unfold grad_out, with the same size, stride and padding.",
+        ..WINDOW },
+    Op { name: "conv2d", form: "= x weight bias", draw: layers::filters,
+        fits: |args, settings| layers::window_of("conv2d", args, settings).is_some(),
+        parts: &["unfold", "matmul"],
+        forward: "It is reshape(weight, [filters, -1]) @ unfold(x), reshaped to [n, filters, down, \
+            across], plus the bias as [filters, 1, 1].",
+        backward: COMPOSED, ..WINDOW },
+    Op { name: "max_pool", draw: layers::pooling, is_clear: layers::clear_winners,
+        fits: |args, settings| layers::window_of("max_pool", args, settings).is_some(),
+        parts: &["unfold", "argmax", "getitem"],
+        forward: "Unfold each channel of each image by itself, with no padding, and pick the \
+            argmax of each window.",
+        backward: "Each grad_out is added at the first largest element of its window.",
+        ..WINDOW },
+
+    Op { name: "tanh", backward: "The gradient is grad_out · (1 - out·out).", ..LAYER },
+    Op { name: "gelu", parts: &["tanh"],
+        forward: "It is 0.5·x·(1 + tanh(0.7978845608·(x + 0.044715·x·x·x))).",
+        backward: COMPOSED, ..LAYER },
+    Op { name: "softmax", fits: |args, _| args[0].ndim() > 0,
+        forward: "The maximum and the sum are both along the last axis, with keepdim.",
+        backward: "Build it from tensor ops, with only the maximum a constant.", ..LAYER },
+    Op { name: "embedding", form: "= table tokens", first: layers::table, draw: layers::look_ups,
+        fits: |args, settings| args[0].ndim() == 2 && fits::indices(args, settings),
+        parts: &["getitem"],
+        forward: "It is `getitem` with one index array, so it has the tokens' shape, and then width.",
+        backward: "It is that of `getitem`, which adds up the gradients of a token's uses.",
+        ..LAYER },
+    Op { name: "layer_norm", form: "= x weight bias", draw: layers::norm, fits: layers::norm_fits,
+        is_clear: layers::rows_spread, parts: &["sqrt", "mean"],
+        forward: "The mean and the variance are both along the last axis, with keepdim.",
+        backward: COMPOSED, ..LAYER },
+    Op { name: "attention", form: "= q k v", first: layers::features, draw: layers::keys,
+        fits: layers::attention_fits, parts: &["softmax", "matmul"],
+        forward: "Split the heads by a reshape and a permute, scale the scores by a head's width, \
+            add the mask, take the softmax, mix v, and join the heads by a permute and a reshape.",
+        backward: COMPOSED, ..LAYER },
+    Op { name: "block", form: "= x # *weight", first: layers::features, draw: layers::block,
+        fits: layers::block_fits, is_clear: layers::rows_spread,
+        parts: &["layer_norm", "gelu", "attention"],
+        forward: "It is h = x + proj(attention(the thirds of qkv(norm1(x)))), and then \
+            h + down(gelu(up(norm2(h)))). Read every size from the shapes.",
+        backward: COMPOSED, ..LAYER },
+    Op { name: "gpt", first: layers::tokens, fits: layers::gpt_fits, parts: &["embedding", "block"],
+        forward: "Add the first rows of the position table to the embedding, run each block and \
+            the last norm, and multiply by the token table transposed.",
+        backward: COMPOSED, ..GPT },
+    Op { name: "gpt_step", form: "# tokens # *parameter", first: layers::examples,
+        draw: layers::gpt_step, fits: layers::step_fits, is_clear: layers::embeddings_spread,
+        parts: &["gpt", "adam"],
+        forward: "Find the mean loss of the shifted targets. Then zero every leaf's gradient, run \
+            backward, run `adam` on all of them, and answer with that loss.",
+        ..MODEL },
+    Op { name: "gpt_next", parts: &["gpt"],
+        forward: "It is `gpt`, at the last position alone, with the shape [vocabulary].", ..NEXT },
+    Op { name: "gpt_cached", parts: &["gpt_next"],
+        forward: "The positions start after those in the cache, each block appends to its own \
+            keys and values, and the mask shifts by the number of kept ones.",
+        ..NEXT },
 ];
+
+const COMPOSED: &str = "Build all of it from tensor ops, so that every part is recorded.";
 
 /// The row of this name.
 pub fn find(name: &str) -> Option<&'static Op> {
@@ -264,6 +368,16 @@ impl Op {
         matches!(self.kind, Kind::View | Kind::Function)
     }
 
+    /// Whether it is a step of an optimizer that remembers.
+    pub fn has_history(&self) -> bool {
+        matches!(self.name, "momentum" | "adam" | "adamw" | "gpt_step")
+    }
+
+    /// Whether it takes the list of a block's weights, or of a GPT's.
+    pub fn takes_layers(&self) -> bool {
+        self.name == "block" || self.name.starts_with("gpt")
+    }
+
     /// Whether its arguments may need a gradient in `stage`.
     pub fn takes_gradients(&self, stage: &Stage) -> bool {
         self.gradient.is_some_and(|first| stage.has_reached(first))
@@ -277,7 +391,7 @@ impl Op {
 
     /// Whether the argument at `position` holds whole numbers that name places.
     pub fn is_index(&self, position: usize) -> bool {
-        matches!(self.role(position), "index" | "labels")
+        matches!(self.role(position), "index" | "labels" | "tokens")
     }
 
     /// Whether the argument at `position` must be a constant.

@@ -6,6 +6,7 @@ use ndgrad::prelude::*;
 
 use super::super::answer::Engine;
 use super::super::stages::Stage;
+use super::layers::label;
 use super::ops::Kind;
 use super::program::Command;
 
@@ -30,6 +31,10 @@ pub struct Fact {
     is_stale: bool,
     /// It comes from a `gradient`, whose graph depends on how the rules are written.
     pub is_derived: bool,
+    /// Whether the optimizer that has stepped it, if one has, is `momentum`.
+    has_momentum: Option<bool>,
+    /// Adam has stepped it by a gradient so small that rounding decides the step.
+    is_noisy: bool,
 }
 
 /// The facts, by name.
@@ -45,12 +50,21 @@ pub struct Reference {
     pub facts: Facts,
     /// How many `no_grad`s are open.
     pub paused: usize,
+    /// The weights that `gpt_cached` was given, and how many tokens.
+    cached: Option<(Vec<Array>, usize)>,
 }
 
 impl Reference {
     /// An empty engine, which allows what `stage` does.
     pub fn new(stage: &'static Stage, is_tame: bool) -> Self {
-        Self { engine: Engine::default(), stage, is_tame, facts: Facts::new(), paused: 0 }
+        Self {
+            engine: Engine::default(),
+            stage,
+            is_tame,
+            facts: Facts::new(),
+            paused: 0,
+            cached: None,
+        }
     }
 
     /// Whether `command` may come next.
@@ -65,6 +79,8 @@ impl Reference {
             (!fact.needs_grad || may_need_grad && !op.is_fixed(position))
                 && (!fact.is_stale || matches!(op.name, "print" | "scalar_value"))
                 && (fact.is_exact || !op.is_index(position))
+                && (!fact.is_noisy || matches!(op.name, "gpt_step" | "grad" | "needs_grad"))
+                && (!op.has_history() || fact.has_momentum != Some(op.name != "momentum"))
                 && (op.role(position) != "parameter"
                     || fact.is_leaf && !args[..position].contains(&args[position]))
         };
@@ -77,7 +93,11 @@ impl Reference {
                 facts[0].needs_grad && !(self.is_tame && facts[0].is_derived)
             }
             "end_no_grad" => self.paused > 0,
-            "train_step" => self.paused == 0,
+            "train_step" | "gpt_step" => self.paused == 0,
+            // A cache is of one model, and has room for its context.
+            "gpt_cached" => self.cached.as_ref().is_none_or(|(earlier, past)| {
+                earlier[..] == arrays[1..] && past + arrays[0].len() <= arrays[2].size(0)
+            }),
             "gradient" => {
                 self.paused == 0
                     && (facts[1].is_leaf
@@ -85,7 +105,9 @@ impl Reference {
             }
             _ => true,
         };
-        let is_exact = op.kind != Kind::Model && facts.iter().all(|fact| fact.is_exact);
+        // A norm's own rounding matters, however exact its argument is.
+        let rounds = op.kind == Kind::Model || op.takes_layers() || op.name == "layer_norm";
+        let is_exact = !rounds && facts.iter().all(|fact| fact.is_exact);
         facts.iter().enumerate().all(suits)
             && is_in_order
             && (op.fits)(&arrays, settings)
@@ -100,26 +122,42 @@ impl Reference {
         match op.name {
             "no_grad" => self.paused += 1,
             "end_no_grad" => self.paused -= 1,
-            "train_step" | "scalar_step" => {
+            "gpt_cached" => {
+                let past = self.cached.as_ref().map_or(0, |cached| cached.1);
+                let weights = args[1..].iter().map(|name| self.facts[name].array.clone());
+                self.cached = Some((weights.collect(), past + self.facts[&args[0]].array.len()));
+            }
+            "train_step" | "gpt_step" | "scalar_step" => {
                 self.facts
                     .values_mut()
                     .for_each(|fact| fact.is_stale = fact.needs_grad && !fact.is_leaf);
             }
             _ => {}
         }
-        let is_step = matches!(op.name, "sgd" | "train_step" | "scalar_step");
-        for name in args {
+        let is_step = op.has_history() || matches!(op.name, "sgd" | "train_step" | "scalar_step");
+        for (position, name) in args.iter().enumerate() {
             let tensor = self.engine.tensor(name, op.is_scalar())?;
             let fact = self.facts.get_mut(name)?;
             fact.is_leaf |= tensor.needs_grad() && !fact.needs_grad;
             fact.is_used |= op.kind != Kind::Question;
             fact.is_exact &= !(is_step && fact.is_leaf);
+            if op.has_history() {
+                fact.has_momentum = Some(op.name == "momentum");
+            }
+            if op.name == "gpt_step"
+                && let Some(grad) = tensor.grad()
+            {
+                // The keys' bias moves all of a row's scores alike, so its true gradient is 0.
+                fact.is_noisy |= label(position - 1, args.len() - 1).starts_with("qkv_b")
+                    || grad.iter().any(|g| g != 0.0 && g.abs() < 1e-5);
+            }
             (fact.array, fact.needs_grad) = (tensor.array().clone(), tensor.needs_grad());
         }
         if let Some(name) = result {
             let tensor = self.engine.tensor(name, op.is_scalar())?;
             let copies = matches!(op.kind, Kind::Source | Kind::View)
-                || matches!(op.name, "neg" | "relu" | "maximum" | "max" | "getitem");
+                || matches!(op.name, "neg" | "relu" | "maximum" | "max" | "getitem")
+                || matches!(op.name, "unfold" | "max_pool" | "embedding");
             let fact = Fact {
                 array: tensor.array().clone(),
                 needs_grad: tensor.needs_grad(),
@@ -128,6 +166,8 @@ impl Reference {
                     || copies && args.iter().all(|arg| self.facts[arg].is_exact),
                 is_used: false,
                 is_stale: false,
+                has_momentum: None,
+                is_noisy: false,
                 is_derived: op.name == "gradient"
                     || args.iter().any(|arg| self.facts[arg].is_derived),
             };

@@ -6,13 +6,13 @@ use std::path::Path;
 use crate::programs::grade::answer::Engine;
 use crate::programs::grade::common::Stop;
 use crate::programs::grade::flags::{Task, parse};
-use crate::programs::grade::stages::{STAGES, Stage, Step, command_of, definitions, mistake};
+use crate::programs::grade::stages::{STAGES, Stage, Step, all, command_of, definitions, mistake};
 use crate::programs::grade::{digits, random, report, start};
 use crate::{folder, words};
 
 #[test]
 fn every_mistake_that_a_test_names_is_described() {
-    for test in STAGES.iter().flat_map(|stage| stage.tests()) {
+    for test in all().flat_map(|stage| stage.tests()) {
         let mut ids =
             Vec::from_iter([test.if_crash, test.if_hang, test.if_wrong].into_iter().flatten());
         for step in &test.steps {
@@ -32,7 +32,7 @@ fn every_mistake_that_a_test_names_is_described() {
 #[test]
 fn no_stage_uses_a_command_before_it_is_defined() {
     let mut defined = Vec::new();
-    for stage in &STAGES {
+    for stage in all() {
         let new = definitions().filter(|definition| definition.stage == stage.name);
         defined.extend(new.map(|definition| command_of(definition.usage)));
         for test in stage.tests() {
@@ -47,7 +47,10 @@ fn no_stage_uses_a_command_before_it_is_defined() {
 
 #[test]
 fn ndgrad_gives_pytorchs_answers_to_a_sample_of_the_random_programs() {
-    let text = include_str!("../../../examples/course/grade/random/sample.txt");
+    let text = concat!(
+        include_str!("../../../examples/course/grade/random/sample.txt"),
+        include_str!("../../../examples/course/grade/random/sample_part2.txt"),
+    );
     let tests = Stage { text, ..STAGES[0] }.tests();
     assert!(tests.len() > 100);
     for test in tests {

@@ -450,20 +450,26 @@ def transformer() -> Stage:
         (
             "only the MLP",
             "qkv proj",
-            "`block` is wrong with its attention switched off, so look at the second half: norm2, "
-            "up, gelu, down, and the sum.",
+            (
+                "`block` is wrong with its attention switched off, so look at the second half: norm2, "
+                "up, gelu, down, and the sum."
+            ),
         ),
         (
             "only attention",
             "up down",
-            "The MLP of `block` is right by itself. So look at the first half: norm1, qkv and its "
-            "thirds, attention, proj, and the sum.",
+            (
+                "The MLP of `block` is right by itself. So look at the first half: norm1, qkv and its "
+                "thirds, attention, proj, and the sum."
+            ),
         ),
         (
             "both halves",
             "",
-            "Each half of `block` is right by itself, so look at how they are joined: the second "
-            "reads the result of the first, and adds to it.",
+            (
+                "Each half of `block` is right by itself, so look at how they are joined: the second "
+                "reads the result of the first, and adds to it."
+            ),
         ),
     ]
     for title, off, text in halves:
@@ -540,16 +546,20 @@ def gpt2() -> Stage:
         (
             "one float",
             "one-float.idx",
-            "`load_floats` misreads the simplest file. After 0, 0, 13, the number of axes and the "
-            "sizes come 3F C0 00 00. Join them, high byte first, and take those bits as a float: "
-            "do not convert the whole number. Check too that the file opened.",
+            (
+                "`load_floats` misreads the simplest file. After 0, 0, 13, the number of axes and the "
+                "sizes come 3F C0 00 00. Join them, high byte first, and take those bits as a float: "
+                "do not convert the whole number. Check too that the file opened."
+            ),
             "",
         ),
         (
             "a matrix of floats",
             "six-floats.idx",
-            "`load_floats` reads a file of one simple value, and misreads this one. Each axis has "
-            "a size of four bytes. All four bytes of a value count, and each is unsigned.",
+            (
+                "`load_floats` reads a file of one simple value, and misreads this one. Each axis has "
+                "a size of four bytes. All four bytes of a value count, and each is unsigned."
+            ),
             "",
         ),
         (
@@ -567,8 +577,10 @@ def gpt2() -> Stage:
         (
             "a larger file",
             "many-floats.idx",
-            "`load_floats` reads small files, and misreads one of [200, 1, 401]. A size is four "
-            "unsigned bytes, high byte first, and the values must be read to the end.",
+            (
+                "`load_floats` reads small files, and misreads one of [200, 1, 401]. A size is four "
+                "unsigned bytes, high byte first, and the values must be read to the end."
+            ),
             "slice x x 0 198 200 1; slice x x 2 398 401 1",
         ),
     ]:
@@ -600,29 +612,37 @@ def gpt2() -> Stage:
             "one token in the cache",
             1,
             "3 1",
-            "has the right positions, so look at attention: a new query sees the kept keys and "
-            "values, and its own",
+            (
+                "has the right positions, so look at attention: a new query sees the kept keys and "
+                "values, and its own"
+            ),
         ),
         (
             "the cache grows",
             1,
             "31 4 0 2",
-            "is right with one token in the cache, and wrong with more. Keep all the keys and "
-            "values, in order, joined along the axis of the positions",
+            (
+                "is right with one token in the cache, and wrong with more. Keep all the keys and "
+                "values, in order, joined along the axis of the positions"
+            ),
         ),
         (
             "a cache for each block",
             2,
             "3 1 4",
-            "is right with one block, and wrong with two. Each block keeps its own keys and "
-            "values, and the positions move on once for all of them",
+            (
+                "is right with one block, and wrong with two. Each block keeps its own keys and "
+                "values, and the positions move on once for all of them"
+            ),
         ),
         (
             "the mask shifts",
             2,
             "31 402 1",
-            "is right for one new token at a time, and wrong for several. New token i sees all "
-            "the kept keys, and the new ones up to i",
+            (
+                "is right for one new token at a time, and wrong for several. New token i sees all "
+                "the kept keys, and the new ones up to i"
+            ),
         ),
     ]:
         w = gpt_weights(blocks, context=6)

@@ -217,5 +217,6 @@ fn bad_flags_are_refused_and_help_fits_the_terminal() {
         assert!(matches!(&result, Err(Stop::BadFlag(text)) if text.starts_with(start)), "{line}");
     }
     let Err(Stop::Help(help)) = Flags::parse(words("--help")) else { panic!("no help") };
-    assert!(help.lines().all(|line| line.len() <= 80), "{help}");
+    // The command is one line, since no way of breaking it suits every shell.
+    assert!(help.lines().all(|line| line.len() <= 80 || line.starts_with("  curl")), "{help}");
 }

@@ -1,5 +1,7 @@
 //! Which rule an op has: one of our table, or one that it brought.
 
+use std::any::Any;
+
 use super::rules::{built_in, unbroadcast};
 use crate::autograd::{BackFuncs, Tensor};
 use crate::number::Float;
@@ -7,7 +9,7 @@ use crate::ops::more::Op;
 
 /// An op's backward functions again, in tensor ops. A closure will do, but the caller's line is lost
 /// through one, so the ops of `nn` each have a type for it.
-pub trait Rule<T>: Send + Sync + 'static {
+pub trait Rule<T>: Any + Send + Sync {
     /// From `g`, the gradient of `out`, that of the argument at `position`.
     #[track_caller]
     fn at(&self, position: usize, g: &Tensor<T>, out: &Tensor<T>, args: &[Tensor<T>]) -> Tensor<T>;
@@ -78,6 +80,11 @@ fn mark_of<Mark: 'static, T>(out: &Tensor<T>) -> Option<&Mark> {
 /// Which of the ops in our table made `out`, if any did.
 pub fn op_of<T>(out: &Tensor<T>) -> Option<&Op> {
     mark_of(out)
+}
+
+/// The rule that the op behind `out` brought, if it is an `R`.
+pub fn rule_of<R: Rule<T>, T: Float>(out: &Tensor<T>) -> Option<&R> {
+    (&**mark_of::<CustomRule<T>, T>(out)? as &dyn Any).downcast_ref()
 }
 
 /// From `g`, the gradient of `out`, the gradients of the arguments at `positions` in its recipe.

@@ -11,7 +11,8 @@ mod product;
 mod rerun;
 mod rules;
 
-pub(crate) use lookup::{Rule, rules};
+pub(crate) use lookup::{Rule, args_of, op_of, rule_of, rules};
+pub(crate) use parts::take;
 pub(crate) use rerun::{Definition, Rerun};
 
 use crate::array::Operand;

@@ -1,7 +1,7 @@
 //! A graph's picture in Graphviz's or Mermaid's language.
 
 use super::graph::Graph;
-use super::picture::Picture;
+use super::picture::{Block, Picture};
 use super::text::rows;
 use crate::number::Float;
 
@@ -16,8 +16,7 @@ impl<T: Float> Graph<T> {
         let mut text = String::from("digraph {\n");
         text += "  node [shape=box, style=\"rounded,filled\", fontname=Helvetica];\n";
         text += "  edge [fontname=Helvetica, fontsize=10];\n";
-        for (i, block) in boxes.iter().enumerate() {
-            let colour = block.colour;
+        for (i, block @ Block { colour, .. }) in boxes.iter().enumerate() {
             let label = Vec::from_iter(block.lines().map(for_dot)).join("\\n");
             text += &format!("  n{i} [label=\"{label}\", fillcolor=\"{colour}\"];\n");
         }
@@ -33,8 +32,7 @@ impl<T: Float> Graph<T> {
     pub fn to_mermaid(&self) -> String {
         let Picture { boxes, arrows, .. } = self.picture(rows);
         let mut text = String::from("flowchart TD\n");
-        for (i, block) in boxes.iter().enumerate() {
-            let colour = block.colour;
+        for (i, block @ Block { colour, .. }) in boxes.iter().enumerate() {
             let label = Vec::from_iter(block.lines().map(for_mermaid)).join("<br>");
             text += &format!("  n{i}(\"{label}\")\n  style n{i} fill:{colour},color:#000\n");
         }

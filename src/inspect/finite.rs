@@ -2,11 +2,11 @@
 
 use std::collections::HashMap;
 
-use super::record::{Key, record};
+use super::record::{Call, Key, record_calls};
 use super::steps::{Share, Step, steps};
 use super::text::{brief, index_of, is_summarised, reads_as_its_message};
 use crate::array::{Array, broadcasts_to};
-use crate::autograd::{Event, Role, Tensor, with_grad};
+use crate::autograd::{Role, Tensor, with_grad};
 use crate::escape::printable;
 use crate::number::Float;
 
@@ -31,8 +31,8 @@ use crate::number::Float;
 /// Names the pass, the op and its line, and shows what the op was given.
 #[doc(alias = "detect_anomaly", alias = "nan")]
 pub fn check_finite<T: Float>(forward: impl FnOnce() -> Tensor<T>) -> Result<(), NonFiniteError> {
-    let (end, events) = record(|event: &Event<T>| Some(event.clone()), || with_grad(forward));
-    let sources = check_forward(&events, &end).map_err(NonFiniteError)?;
+    let (end, calls) = record_calls(|| with_grad(forward));
+    let sources = check_forward(&calls, &end).map_err(NonFiniteError)?;
     check_backward(&end, &sources).map_err(NonFiniteError)
 }
 
@@ -40,15 +40,15 @@ pub fn check_finite<T: Float>(forward: impl FnOnce() -> Tensor<T>) -> Result<(),
 #[derive(Clone)]
 pub struct NonFiniteError(String);
 reads_as_its_message!(NonFiniteError);
+impl std::error::Error for NonFiniteError {}
 
 /// For each tensor with an infinity that has done no harm yet, where that infinity came from.
 type Sources = HashMap<Key, String>;
 
-fn check_forward<T: Float>(events: &[Event<T>], end: &Tensor<T>) -> Result<Sources, String> {
+fn check_forward<T: Float>(calls: &[Call<T>], end: &Tensor<T>) -> Result<Sources, String> {
     let mut sources = Sources::new();
-    for event in events {
-        let Event::Forward { func, args, out, location, role } = event else { continue };
-        let op = || printable(format!("{func} at {location}"));
+    for call @ Call { args, out, role, .. } in calls {
+        let op = || printable(call);
         for (position, arg) in args.iter().enumerate() {
             let Some(found) = first_bad(arg.array()) else { continue };
             let source = format!("came in with argument {position} of {}", op());
@@ -121,9 +121,7 @@ fn given<T: Float>(args: &[Tensor<T>], sources: &Sources) -> String {
         if is_summarised(array) && !array.is_empty() {
             line += &format!(", from {} to {}", brief(&array.min()), brief(&array.max()));
         }
-        if let Some(source) = sources.get(&Key::of(arg)) {
-            line += &format!("\n    its infinity {source}");
-        }
+        line.extend(sources.get(&Key::of(arg)).map(|from| format!("\n    its infinity {from}")));
         line
     };
     args.iter().enumerate().map(line).collect()

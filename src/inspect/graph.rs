@@ -30,7 +30,7 @@ pub struct Graph<T = f32> {
     pub(super) end: Tensor<T>,
     pub(super) end_grad: Array<T>,
     /// Holding the tensor keeps its key from passing to another.
-    names: HashMap<Key, (String, Tensor<T>)>,
+    pub(super) names: HashMap<Key, (String, Tensor<T>)>,
     pub(super) shapes: bool,
     pub(super) values: bool,
     pub(super) grads: bool,
@@ -59,9 +59,7 @@ impl<T: Float> Graph<T> {
 
     /// Gives a model's parameters their dotted names.
     pub fn parameters(self, parameters: &Parameters<T>) -> Self {
-        parameters
-            .iter()
-            .fold(self, |graph, (name, parameter)| graph.name(&name, &parameter.tensor()))
+        parameters.iter().fold(self, |graph, (name, leaf)| graph.name(&name, &leaf.tensor()))
     }
 
     /// Starts the backward pass from `grad`. The default is all ones, as for the sum of the end.
@@ -94,7 +92,8 @@ impl<T: Float> Graph<T> {
         Self { grads: true, ..self }
     }
 
-    /// Draws at most `count` tensors, from both ends of the graph, and one box for all the rest.
+    /// Draws at most `count` tensors, and one box that counts all the rest. After the end come the
+    /// named leaves, then the other named tensors, and then tensors from both ends of the graph.
     /// The default is 50.
     pub fn max_tensors(self, count: usize) -> Self {
         Self { max_tensors: count, ..self }
@@ -113,5 +112,5 @@ impl<T: Float> fmt::Debug for Graph<T> {
 
 /// An op's settings, such as `axis=0`.
 pub fn settings<T: Float>(recipe: &Recipe<T>) -> impl Iterator<Item = String> {
-    recipe.kwargs().iter().map(|(name, value)| clipped(&printable(format!("{name}={value}"))))
+    recipe.kwargs().iter().map(|(name, value)| printable(format!("{name}={value}")))
 }

@@ -1,14 +1,14 @@
 //! A graph as boxes and arrows, which every kind of drawing starts from.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::graph::{Graph, settings};
 use super::record::Key;
 use super::steps::steps;
 use super::text::{clipped, is_summarised, norm};
-use crate::autograd::{Recipe, Tensor};
 use crate::escape::printable;
-use crate::{Array, Float};
+use crate::higher_order::args_of;
+use crate::{Array, Float, Tensor};
 
 // The colours of the boxes.
 const OP: &str = "#dbeafe";
@@ -34,6 +34,8 @@ pub struct Picture {
 #[derive(Default)]
 pub struct Block {
     pub colour: &'static str,
+    /// When its tensor was made, or the last of its tensors. An argument is older than its op.
+    pub birth: u64,
     /// The name and the op, then any settings and the shape.
     pub about: Vec<String>,
     pub value: Vec<String>,
@@ -48,38 +50,47 @@ impl Block {
 
 impl<T: Float> Graph<T> {
     pub(super) fn picture(&self, rows: Rows<T>) -> Picture {
-        let (tensors, places) = breadth_first(&self.end);
-        // Keep the tensors nearest to the end, and a few of the farthest. One box takes the middle.
-        let kept = tensors.len().min(self.max_tensors);
-        let (near, left_out) = (kept - kept / 4, tensors.len() - kept);
-        let middle = near..near + left_out;
-        let box_of = |place: usize| match place {
-            _ if place < middle.start => place,
-            _ if place < middle.end => kept,
-            _ => place - left_out,
-        };
+        let found = breadth_first(&self.end);
+        let (tensors, chosen) = (found.iter().map(|&(tensor, _)| tensor), self.choose(&found));
+        let (kept, rest): (Vec<_>, _) = tensors.clone().partition(|x| chosen.contains(&Key::of(x)));
+        let drawn: HashMap<_, _> = kept.iter().map(|tensor| Key::of(tensor)).zip(0..).collect();
+        let box_of = |tensor| drawn.get(&Key::of(tensor)).copied().unwrap_or(drawn.len());
 
         let steps = if self.grads { steps(&self.end, self.end_grad.clone()) } else { Vec::new() };
         let grads: HashMap<_, _> = steps.into_iter().map(|s| (s.tensor.id(), s.grad)).collect();
-        let describe = |tensor: &&Tensor<T>| self.describe(tensor, grads.get(&tensor.id()), rows);
-        let drawn = tensors[..middle.start].iter().chain(&tensors[middle.end..]);
-        let mut boxes = Vec::from_iter(drawn.clone().map(describe));
-        if left_out > 0 {
-            let about = vec![format!("{left_out} more")];
-            boxes.push(Block { colour: LEFT_OUT, about, ..Block::default() });
+        let describe = |tensor: &Tensor<T>| self.describe(tensor, grads.get(&tensor.id()), rows);
+        let mut boxes = Vec::from_iter(kept.into_iter().map(describe));
+        if let Some(birth) = rest.iter().map(|tensor| tensor.birth()).max() {
+            let mut about = vec![format!("{} more", rest.len())];
+            let named = rest.iter().filter_map(|tensor| self.name_of(tensor)).count();
+            about.extend((named > 0).then(|| format!("{named} of them named")));
+            boxes.push(Block { colour: LEFT_OUT, birth, about, ..Block::default() });
         }
 
         let mut arrows = BTreeSet::new();
-        for (place, tensor) in tensors.iter().enumerate() {
-            for (position, arg) in args(tensor).iter().enumerate() {
-                let (from, to) = (box_of(places[&Key::of(arg)]), box_of(place));
-                let numbered = to != kept && (2..=4).contains(&args(tensor).len());
+        for tensor in tensors {
+            for (position, arg) in args_of(tensor).iter().enumerate() {
+                let (from, to) = (box_of(arg), box_of(tensor));
+                let numbered = to < drawn.len() && (2..=4).contains(&args_of(tensor).len());
                 if from != to {
                     arrows.insert((from, to, numbered.then_some(position)));
                 }
             }
         }
-        Picture { boxes, arrows, drawn: drawn.map(|tensor| Key::of(tensor)).zip(0..).collect() }
+        Picture { boxes, arrows, drawn }
+    }
+
+    /// Who gets a box first: the end, the named leaves, the other named tensors, and then three
+    /// of the latest for each of the earliest.
+    fn choose(&self, found: &[(&Tensor<T>, u64)]) -> HashSet<Key> {
+        let mut latest = found.to_vec();
+        latest.sort_by_key(|&(_, time)| std::cmp::Reverse(time));
+        let mut ranked = Vec::from_iter(latest.iter().map(|&(tensor, _)| tensor).enumerate());
+        ranked.sort_by_cached_key(|&(i, tensor)| {
+            let is_named = self.name_of(tensor).is_some();
+            (i > 0, !(is_named && tensor.is_leaf()), !is_named, i.min(3 * (found.len() - i)))
+        });
+        ranked.iter().take(self.max_tensors).map(|(_, tensor)| Key::of(tensor)).collect()
     }
 
     fn describe(&self, tensor: &Tensor<T>, grad: Option<&Array<T>>, rows: Rows<T>) -> Block {
@@ -93,13 +104,13 @@ impl<T: Float> Graph<T> {
             Some(name) if !name.trim().is_empty() => name.into(),
             _ => kind,
         }];
-        about.extend(tensor.recipe().into_iter().flat_map(settings));
+        about.extend(tensor.recipe().into_iter().flat_map(settings).map(|s| clipped(&s)));
         if self.shapes {
             about.push(format!("shape {:?}", tensor.shape()));
         }
         let value = if self.values { titled("value", tensor.array(), rows) } else { Vec::new() };
         let grad = grad.map_or(Vec::new(), |grad| titled("grad", grad, rows));
-        Block { colour, about, value, grad }
+        Block { colour, birth: tensor.birth(), about, value, grad }
     }
 }
 
@@ -112,22 +123,14 @@ pub fn titled<T: Float>(title: &str, array: &Array<T>, rows: Rows<T>) -> Vec<Str
     }
 }
 
-pub fn args<T: Float>(tensor: &Tensor<T>) -> &[Tensor<T>] {
-    tensor.recipe().map_or(&[], Recipe::args)
-}
-
-/// Every tensor behind `end`, constants too, with the nearest first; and the place of each.
-pub fn breadth_first<T: Float>(end: &Tensor<T>) -> (Vec<&Tensor<T>>, HashMap<Key, usize>) {
-    let (mut tensors, mut places) = (vec![end], HashMap::from([(Key::of(end), 0)]));
-    let mut next = 0;
-    while let Some(&tensor) = tensors.get(next) {
-        for arg in args(tensor) {
-            places.entry(Key::of(arg)).or_insert_with(|| {
-                tensors.push(arg);
-                tensors.len() - 1
-            });
-        }
+/// Every tensor behind `end`, constants too, with the nearest first; and when each came into the
+/// graph. For a leaf, that is the birth of an op that uses it.
+fn breadth_first<T: Float>(end: &Tensor<T>) -> Vec<(&Tensor<T>, u64)> {
+    let (mut found, mut seen, mut next) = (vec![(end, end.birth())], HashSet::new(), 0);
+    while let Some(&(op, time)) = found.get(next) {
+        let new = args_of(op).iter().filter(|arg| seen.insert(Key::of(arg)));
+        found.extend(new.map(|arg| (arg, if arg.is_leaf() { time } else { arg.birth() })));
         next += 1;
     }
-    (tensors, places)
+    found
 }

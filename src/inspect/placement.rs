@@ -3,6 +3,7 @@
 //! Each box gets a row, above all that use it. An arrow that passes a row gets a thin slot of its
 //! own there, and bends only between rows, so it never runs through a box.
 
+use std::cmp::Reverse;
 use std::collections::HashMap;
 
 const MARGIN: f64 = 8.0;
@@ -29,15 +30,25 @@ pub struct Placement {
     pub size: (f64, f64),
 }
 
-/// Places boxes of these widths and heights. The arrows all lead, in the end, to box 0.
+/// Places boxes, each given by its width and height and by its birth. Of the two that an arrow
+/// joins, the older stands higher.
 #[inline]
-pub fn place(sizes: &[(f64, f64)], arrows: &[(usize, usize)]) -> Placement {
-    let slot = |(&(width, height), row)| Slot { width, height, row, ..Slot::default() };
-    let mut slots = Vec::from_iter(sizes.iter().zip(rows_of(sizes.len(), arrows)).map(slot));
+pub fn place(boxes: &[((f64, f64), u64)], arrows: &[(usize, usize)]) -> Placement {
+    let slot = |&((width, height), _)| Slot { width, height, ..Slot::default() };
+    let mut slots = Vec::from_iter(boxes.iter().map(slot));
+    // The box that stands for many tensors can close a cycle, and then an arrow points up.
+    let birth = |i: usize| boxes[i].1;
+    let upright = |(from, to)| if birth(from) < birth(to) { (from, to) } else { (to, from) };
+    // A box's row is the length of its longest path down. Youngest first, each is known in time.
+    let mut pairs = Vec::from_iter(arrows.iter().copied().map(upright));
+    pairs.sort_by_key(|&(_, lower)| Reverse(birth(lower)));
+    for (upper, lower) in pairs {
+        slots[upper].row = slots[upper].row.max(slots[lower].row + 1);
+    }
     // Arrows from one box share their slots, like branches of one trunk.
     let mut trunks = HashMap::new();
     let routes = Vec::from_iter(arrows.iter().map(|&(from, to)| {
-        let (upper, lower) = if slots[from].row > slots[to].row { (from, to) } else { (to, from) };
+        let (upper, lower) = upright((from, to));
         let passed = (slots[lower].row + 1..slots[upper].row).rev().map(|row| {
             *trunks.entry((from, row, upper == from)).or_insert_with(|| {
                 slots.push(Slot { row, ..Slot::default() });
@@ -71,37 +82,6 @@ pub fn place(sizes: &[(f64, f64)], arrows: &[(usize, usize)]) -> Placement {
     }
     let right = slots.iter().map(|slot| slot.x + slot.width / 2.0).fold(0.0, f64::max);
     Placement { slots, routes, rows, size: (right + MARGIN, top - ROW_GAP + MARGIN) }
-}
-
-/// Node 0 and all behind it, each after its `parents`, as far as any cycles allow.
-#[inline]
-pub fn parents_first(parents: &[Vec<usize>]) -> Vec<usize> {
-    let (mut order, mut seen, mut stack) = (vec![], vec![false; parents.len()], vec![(0, false)]);
-    while let Some((node, parents_done)) = stack.pop() {
-        if parents_done {
-            order.push(node);
-        } else if !std::mem::replace(&mut seen[node], true) {
-            stack.push((node, true));
-            stack.extend(parents[node].iter().rev().map(|&parent| (parent, false)));
-        }
-    }
-    order
-}
-
-/// A box's row is the length of its longest path to box 0. The box that stands for many tensors
-/// can close a cycle, and then one arrow of the cycle points up.
-#[inline]
-fn rows_of(count: usize, arrows: &[(usize, usize)]) -> Vec<usize> {
-    let mut parents = vec![Vec::new(); count];
-    arrows.iter().for_each(|&(from, to)| parents[to].push(from));
-    let (mut rows, mut placed) = (vec![0; count], vec![false; count]);
-    for node in parents_first(&parents).into_iter().rev() {
-        placed[node] = true;
-        for &parent in parents[node].iter().filter(|&&parent| !placed[parent]) {
-            rows[parent] = rows[parent].max(rows[node] + 1);
-        }
-    }
-    rows
 }
 
 /// Sweeps up and down, moving each slot towards the mean of its neighbours in the row just visited

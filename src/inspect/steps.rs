@@ -3,15 +3,15 @@
 use std::collections::HashMap;
 
 use super::graph::{Graph, settings};
-use super::record::dry_run;
+use super::record::record;
 use super::text::brief;
-use crate::autograd::{Event, Tensor};
+use crate::autograd::{Event, Tensor, extras, walk_back};
 use crate::escape::printable;
 use crate::{Array, Float};
 
 /// One backward pass.
 pub struct Pass<'a, T> {
-    graph: &'a Graph<T>,
+    pub graph: &'a Graph<T>,
     pub steps: Vec<Step<T>>,
     /// The number of each tensor's step, from 1, by the tensor's id.
     pub numbers: HashMap<usize, usize>,
@@ -29,45 +29,59 @@ pub struct Share<T> {
     pub position: usize,
     pub parent: Tensor<T>,
     pub grad: Array<T>,
-    /// Before and after each sum that undid a broadcast.
-    pub sums: Vec<(Array<T>, Array<T>)>,
+    pub sums: Vec<Sum<T>>,
     /// Where paths meet, the parent's total before and after this share.
     pub meeting: Option<(Array<T>, Array<T>)>,
 }
 
-impl<T> Share<T> {
-    /// The parent's gradient so far, with this share in it.
-    pub fn total(&self) -> &Array<T> {
-        self.meeting.as_ref().map_or(&self.grad, |(_, total)| total)
-    }
-}
+/// Before and after a sum that undid a broadcast.
+type Sum<T> = (Array<T>, Array<T>);
 
-/// The steps of a real backward pass that leaves no gradient behind.
+/// The steps of a real backward pass that leaves no gradient behind. A constant has none.
 pub fn steps<T: Float>(end: &Tensor<T>, end_grad: Array<T>) -> Vec<Step<T>> {
+    let pass = || end.needs_grad().then(|| walk_back(end, end_grad, &mut extras::notify_reached));
     let (mut steps, mut totals) = (Vec::<Step<T>>::new(), HashMap::new());
     // The engine tells of these sums before it tells whose gradient they are.
     let mut sums = Vec::new();
-    for event in dry_run(end, end_grad) {
+    for event in record(|event: &Event<T>| Some(event.clone()), pass).1 {
         match (event, steps.last_mut()) {
             (Event::Backward { tensor, grad_out }, _) => {
+                sums.clear();
                 steps.push(Step { tensor, grad: grad_out, shares: Vec::new() });
             }
             (Event::Unbroadcast { before, after }, _) => sums.push((before, after)),
             (Event::ToParent { position, parent, grad }, Some(step)) => {
                 totals.entry(parent.id()).or_insert_with(|| grad.clone());
-                let sums = std::mem::take(&mut sums);
+                let sums = take_sums(&mut sums, &grad);
                 step.shares.push(Share { position, parent, grad, sums, meeting: None });
             }
             (Event::PathsMeet { parent, total }, Some(step)) => {
                 let earlier = totals.insert(parent.id(), total.clone());
-                if let Some(share) = step.shares.last_mut() {
-                    share.meeting = earlier.map(|earlier| (earlier, total));
-                }
+                let share = step.shares.last_mut().expect("a share comes before its meeting");
+                share.meeting = earlier.zip(Some(total));
             }
+            // A backward function may run tensor ops of its own, which are no part of this pass.
             _ => {}
         }
     }
     steps
+}
+
+/// Takes the sums that went into `grad`. An op may have made those of all its arguments at once.
+///
+/// Subtraction and division sum first and then negate, which is less work. They are told the other
+/// way round, so that what is summed is the chain rule's own result.
+fn take_sums<T: Float>(sums: &mut Vec<Sum<T>>, grad: &Array<T>) -> Vec<Sum<T>> {
+    let Some(i) = sums.iter().position(|(_, sum)| same(sum, grad) || same(&-sum, grad)) else {
+        return sums.extract_if(.., |(_, sum)| sum.shape() == grad.shape()).collect();
+    };
+    let (terms, sum) = sums.remove(i);
+    vec![if same(&sum, grad) { (terms, sum) } else { (-terms, -sum) }]
+}
+
+/// Whether the values have the same bits, so that even the sign of a 0 counts.
+pub fn same<T: Float>(a: &Array<T>, b: &Array<T>) -> bool {
+    a.iter().map(|x| x.to_f64().to_bits()).eq(b.iter().map(|x| x.to_f64().to_bits()))
 }
 
 impl<'a, T: Float> Pass<'a, T> {

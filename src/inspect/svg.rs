@@ -33,7 +33,7 @@ pub fn svg(picture: &Picture) -> String {
     let mut arrows = Vec::from_iter(picture.arrows.iter().copied());
     arrows.sort_by_key(|&(_, to, position)| (to, position));
     let ends = Vec::from_iter(arrows.iter().map(|&(from, to, _)| (from, to)));
-    let placed = place(&Vec::from_iter(picture.boxes.iter().map(size)), &ends);
+    let placed = place(&Vec::from_iter(picture.boxes.iter().map(|b| (size(b), b.birth))), &ends);
     let (width, height) = placed.size;
     let mut text = format!(
         "<svg xmlns='http://www.w3.org/2000/svg' width='{width}' height='{height}' \
@@ -51,7 +51,7 @@ pub fn svg(picture: &Picture) -> String {
 
 /// The width of a line. Outside ASCII, a character may be twice as wide.
 pub fn columns(line: &str) -> usize {
-    line.chars().map(|c| if c.is_ascii() { 1 } else { 2 }).sum()
+    line.chars().map(|c| if c.is_ascii() || c == '≈' { 1 } else { 2 }).sum()
 }
 
 fn size(block: &Block) -> (f64, f64) {
@@ -77,12 +77,8 @@ fn ports(Placement { slots, routes, .. }: &Placement) -> Vec<f64> {
 }
 
 #[inline]
-fn draw_arrow(
-    (from, to, position): Arrow,
-    route: &[usize],
-    port: f64,
-    placed: &Placement,
-) -> String {
+fn draw_arrow(arrow: Arrow, route: &[usize], port: f64, placed: &Placement) -> String {
+    let (from, to, position) = arrow;
     let (upper, lower) = (placed.slots[route[0]], placed.slots[route[route.len() - 1]]);
     // An arrow that points up keeps clear of those that leave the middle of its box.
     let start = if route[0] == from { upper.x } else { upper.x + upper.width / 2.0 - PADDING };
@@ -115,11 +111,10 @@ fn draw_arrow(
 
 #[inline]
 fn draw_box(i: usize, block: &Block, Slot { x, top, width, height, .. }: Slot) -> String {
+    let (left, colour) = (x - width / 2.0, block.colour);
     let mut text = format!(
-        "<g class='box' data-box='{i}' transform='translate({} {top})'><rect width='{width}' \
-         height='{height}' rx='7' fill='{}' stroke='{STROKE}'/>",
-        x - width / 2.0,
-        block.colour
+        "<g class='box' data-box='{i}' transform='translate({left} {top})'><rect width='{width}' \
+         height='{height}' rx='7' fill='{colour}' stroke='{STROKE}'/>"
     );
     let parts = [
         (&block.about[..1], "font-weight='bold'"),

@@ -11,8 +11,8 @@ impl<T: Float> Graph<T> {
     /// comes in, the gradient that goes to each parent, each sum that undoes a broadcast, and the
     /// running total where paths meet. A tensor with no name goes by the number of its step.
     ///
-    /// Arrays of up to 12 elements appear as numbers, to four digits, and others as shape and norm.
-    /// The stored gradients stay as they were.
+    /// Arrays of up to 12 elements appear as numbers, and others as shape and norm. `≈` marks those
+    /// that were rounded, to four digits or to a whole number. The stored gradients stay as they were.
     pub fn trace(&self) -> String {
         if !self.end.needs_grad() {
             return "This tensor is a constant, so no gradient flows back from it.\n".into();
@@ -31,8 +31,8 @@ impl<T: Float> Graph<T> {
                     text += &format!("    unbroadcast {wide:?} to {own:?}: the sum of {before}\n");
                 }
                 if let Some((earlier, total)) = meeting {
-                    let sum = format!("{} + {} = {}", term(earlier), term(grad), term(total));
-                    text += &format!("    paths meet at {name}: {sum}\n");
+                    let [earlier, grad, total] = [earlier, grad, total].map(term);
+                    text += &format!("    paths meet at {name}: {earlier} + {grad} = {total}\n");
                 }
             }
         }
@@ -42,6 +42,5 @@ impl<T: Float> Graph<T> {
 
 /// One term of a sum. Norms do not add, so the brackets keep a summary in one piece.
 fn term<T: Float>(array: &Array<T>) -> String {
-    let text = brief(array);
-    if is_summarised(array) { format!("({text})") } else { text }
+    if is_summarised(array) { format!("({})", brief(array)) } else { brief(array) }
 }

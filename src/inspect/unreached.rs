@@ -1,13 +1,12 @@
 //! Finding the parameters that a loss does not reach, and what cut them off.
 
 use std::collections::{HashMap, HashSet};
-use std::fmt;
-use std::panic::Location;
 
-use super::record::{Key, record};
-use crate::autograd::extras::OfGuard;
-use crate::autograd::{Event, Recipe, Role, Tensor, topological_sort};
+use super::record::{Call, Key, record_calls};
+use super::text::reads_as_its_message;
+use crate::autograd::{Role, Tensor, topological_sort};
 use crate::escape::printable;
+use crate::higher_order::args_of;
 use crate::nn::{Parameter, Parameters};
 use crate::number::Float;
 
@@ -48,61 +47,21 @@ pub fn unreached<T: Float>(
             }
             (None, None) => "is used by no tensor op of the forward pass".into(),
         };
-        Some(Unreached { name, reason })
+        Some(Unreached(printable(format!("{name} {reason}")), name))
     };
     parameters.iter().filter_map(diagnose).collect()
 }
 
 /// A parameter that gets no gradient. It prints as a sentence that gives the reason.
 #[derive(Clone)]
-pub struct Unreached {
-    name: String,
-    reason: String,
-}
+pub struct Unreached(String, String); // The sentence, and the name.
+reads_as_its_message!(Unreached);
 
 impl Unreached {
     /// The parameter's dotted name.
     pub fn name(&self) -> &str {
-        &self.name
+        &self.1
     }
-}
-
-impl fmt::Display for Unreached {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&printable(format!("{} {}", self.name, self.reason)))
-    }
-}
-
-impl fmt::Debug for Unreached {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        fmt::Display::fmt(self, f)
-    }
-}
-
-/// One op of a forward pass. Unlike a recipe, there is one even if the result is a constant.
-pub struct Call<T> {
-    func: &'static str,
-    args: Vec<Tensor<T>>,
-    out: Tensor<T>,
-    location: &'static Location<'static>,
-    role: Role,
-    /// The line of the `NoGrad` that was in force.
-    guard: Option<&'static Location<'static>>,
-}
-
-impl<T> fmt::Display for Call<T> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} at {}", self.func, self.location)
-    }
-}
-
-pub fn record_calls<T: Float, R>(work: impl FnOnce() -> R) -> (R, Vec<Call<T>>) {
-    let note = |event: &Event<T>| {
-        let Event::Forward { func, args, out, location, role } = event.clone() else { return None };
-        let guard = OfGuard::outermost();
-        Some(Call { func, args, out, location, role, guard })
-    };
-    record(note, work)
 }
 
 /// Finds the tensors whose values go into `loss` through an op that passes no gradient back, and
@@ -183,7 +142,7 @@ fn mark_behind<T: Float, Mark: Clone>(
     while let Some(tensor) = stack.pop() {
         if tensor.needs_grad() && !marks.contains_key(&tensor.id()) {
             marks.insert(tensor.id(), mark.clone());
-            stack.extend(tensor.recipe().into_iter().flat_map(Recipe::args));
+            stack.extend(args_of(tensor));
         }
     }
 }

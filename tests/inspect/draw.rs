@@ -3,7 +3,7 @@
 use ndgrad::inspect::Graph;
 use ndgrad::prelude::*;
 
-use super::{DEPTH, assert_says, deep, on_a_small_stack};
+use super::{DEPTH, assert_says, deep, on_a_small_stack, spring};
 
 /// y = 2x, at x = 3.
 fn doubling() -> Graph {
@@ -98,6 +98,22 @@ fn a_deep_graph_keeps_its_two_ends() {
         // A chain of 51 boxes.
         assert_eq!((dot.matches("fillcolor").count(), dot.matches("->").count()), (51, 50));
     });
+}
+
+#[test]
+fn named_tensors_come_first() {
+    let graph = spring();
+    let limited = |limit| graph.clone().max_tensors(limit);
+    // Each round has five ops and two constants, and there are three leaves.
+    for (limit, rest) in [(50, "2753 more"), (4, "2799 more")] {
+        let graph = limited(limit);
+        assert_says(graph.to_dot(), &["\"p\"", "\"v\"", "\"k\"", rest]);
+        assert_says(graph.to_mermaid(), &["\"p\"", "\"v\"", "\"k\"", rest]);
+        assert_says(graph.to_svg(), &[">p<", ">v<", ">k<", rest]);
+    }
+    assert_says(limited(50).to_dot(), &["halfway = add"]);
+    assert_says(limited(4).to_dot(), &[r"2799 more\n1 of them named"]);
+    assert_says(limited(2).to_dot(), &[r"2801 more\n3 of them named"]);
 }
 
 #[test]

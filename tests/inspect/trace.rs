@@ -83,8 +83,41 @@ fn numbers_have_four_digits() {
     let grad = Array::new([1.0 / 3.0, -0.0, 123456.0, 1.5e-7, -2e20, f32::NAN, f32::INFINITY]);
     assert_says(
         Graph::new(&x).end_grad(&grad).trace(),
-        &["[0.3333, 0, 123500, 1.5e-7, -2e20, NaN, inf]"],
+        &["≈[0.3333, 0, 123456, 1.5e-7, -2e20, NaN, inf]"],
     );
+}
+
+#[test]
+fn only_a_rounded_number_is_marked() {
+    let x = Tensor::new(0.0).requires_grad();
+    let cases = [
+        (12345.0, "12345"),
+        (12345.75, "≈12346"),
+        (1234567.0, "≈1.235e6"),
+        (0.1, "0.1"),
+        (0.12341, "≈0.1234"),
+        (f32::NAN, "NaN"),
+    ];
+    for (grad, text) in cases {
+        let graph = Graph::new(&x).end_grad(&Array::from(grad)).grads();
+        assert_says(graph.trace(), &[&format!("gradient in: {text}\n")]);
+        assert_says(graph.to_svg(), &[&format!(">grad {text}<")]);
+        assert_says(graph.to_html(), &[&format!("<dd>{text}<")]);
+    }
+    // Thirteen ones have norm √13.
+    assert_says(Graph::new(&Tensor::zeros([13]).requires_grad()).trace(), &["norm ≈3.606"]);
+}
+
+#[test]
+fn each_sum_is_told_with_the_argument_that_it_is_for() {
+    // Attention finds its three gradients at once. Only k and v are shared by the batch.
+    let leaf = |shape: &[usize]| Tensor::<f32>::randn(shape, &mut Rng::new(1)).requires_grad();
+    let (q, k, v) = (leaf(&[2, 1, 2]), leaf(&[3, 2]), leaf(&[3, 1]));
+    let trace = Graph::new(&ndgrad::nn::attention(&q, &k, &v, false)).trace();
+    let shares = Vec::from_iter(trace.split("\n  to ").skip(1));
+    assert!(!shares[0].contains("unbroadcast"), "{trace}");
+    assert_says(shares[1], &["unbroadcast [2, 3, 2] to [3, 2]"]);
+    assert_says(shares[2], &["unbroadcast [2, 3, 1] to [3, 1]"]);
 }
 
 #[test]

@@ -12,7 +12,7 @@ use super::evidence::{Evidence, probe};
 use super::nudge::{Moved, Nudge, Subject, finite_or_zero};
 use super::{Report, mistake, verdict};
 use crate::autograd::{Tensor, topological_sort};
-use crate::inspect::unreached::{cuts, record_calls};
+use crate::inspect::{record::record_calls, unreached::cuts};
 
 /// Finds a backward function that is missing or returns the wrong shape, before the engine
 /// panics on it.
@@ -43,7 +43,7 @@ pub fn check_shapes(end: &Tensor<f64>) -> Result<(), Report> {
 /// Why element `row` of the output does not move under `nudge` as backprop says it should.
 #[inline]
 pub fn diagnose(subject: &Subject, nudge: &Nudge, row: usize) -> Report {
-    let (again, calls) = record_calls(|| subject.again());
+    let (again, calls) = record_calls(|| Subject::new(subject.f, subject.inputs));
     let choose_others = |obstacle: &str| vec![format!("{obstacle}; choose other inputs")];
     let bits = |run: &Subject| run.out.array().map(f64::to_bits);
     if bits(&again) != bits(subject) {

@@ -26,26 +26,19 @@ pub enum Mistake {
 impl fmt::Display for Mistake {
     #[inline]
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let swapped = "is transposed where it should not be, or the reverse";
+        let unsummed = |how| format!("a missing unbroadcast: {how}");
         f.write_str(&match *self {
             Self::IgnoresGradOut => "it ignores grad_out; the chain rule multiplies by it".into(),
             Self::Sign => "the sign is wrong".into(),
             Self::TransposedResult => "the gradient is transposed".into(),
-            Self::TransposedGradOut => {
-                "grad_out is transposed where it should not be, or the reverse".into()
-            }
-            Self::TransposedArgument(i) => {
-                format!("argument {i} is transposed where it should not be, or the reverse")
-            }
-            Self::OneCopy => {
-                "a missing unbroadcast: one copy's gradient is kept, where all should accumulate"
-                    .into()
-            }
+            Self::TransposedGradOut => format!("grad_out {swapped}"),
+            Self::TransposedArgument(i) => format!("argument {i} {swapped}"),
+            Self::OneCopy => unsummed("one copy's gradient is kept, where all should accumulate"),
             Self::Overwritten => {
                 "the gradient is overwritten where it should accumulate: use += for =".into()
             }
-            Self::Averaged => {
-                "a missing unbroadcast: the copies' gradients are averaged, not summed".into()
-            }
+            Self::Averaged => unsummed("the copies' gradients are averaged, not summed"),
             Self::Factor(factor) => {
                 format!("a constant factor: multiply the gradient by {}", rounded(factor, 4))
             }
@@ -144,9 +137,7 @@ impl Suspect<'_> {
         let back = recipe.back_funcs.get(self.position)?;
         let args = Vec::from_iter(recipe.args().iter().map(Tensor::array));
         let is_square = |array: &Array<f64>| matches!(array.shape(), [.., m, n] if m == n);
-        if is_square(args[self.position])
-            && self.is_mended_by(|grad_out| back(grad_out, out, &args).t())
-        {
+        if is_square(args[self.position]) && self.is_mended_by(|g| back(g, out, &args).t()) {
             return Some(Mistake::TransposedResult);
         }
         if is_square(out) && self.is_mended_by(|grad_out| back(&grad_out.t(), out, &args)) {

@@ -58,6 +58,7 @@ pub fn gradcheck(
 #[derive(Clone)]
 pub struct GradcheckError(String);
 reads_as_its_message!(GradcheckError);
+impl std::error::Error for GradcheckError {}
 
 /// The lines of an error.
 type Report = Vec<String>;
@@ -112,11 +113,8 @@ fn agree(claimed: f64, slope: f64, value: f64) -> bool {
 #[inline]
 fn mismatch(out: &Tensor<f64>, row: usize, nudge: &Nudge, claimed: f64, slope: f64) -> String {
     let (claimed, slope) = (rounded(claimed, 7), rounded(slope, 7));
-    format!(
-        "d {} / d {} is {claimed} by backprop, but {slope} by finite differences",
-        element("output", row, out.shape()),
-        nudge.name
-    )
+    let (output, input) = (element("output", row, out.shape()), &nudge.name);
+    format!("d {output} / d {input} is {claimed} by backprop, but {slope} by finite differences")
 }
 
 /// Such as `output[0, 2]`.

@@ -3,7 +3,7 @@
 use super::element;
 use crate::array::Array;
 use crate::autograd::{Recipe, Tensor, topological_sort, with_grad};
-use crate::inspect::picture::args;
+use crate::higher_order::args_of;
 
 const STEP: f64 = 1e-6;
 
@@ -11,8 +11,8 @@ pub type Function<'a> = &'a dyn Fn(&[Tensor<f64>]) -> Tensor<f64>;
 
 /// The function under test, and one run of it at the given inputs.
 pub struct Subject<'a> {
-    f: Function<'a>,
-    inputs: &'a [Array<f64>],
+    pub f: Function<'a>,
+    pub inputs: &'a [Array<f64>],
     pub leaves: Vec<Tensor<f64>>,
     pub out: Tensor<f64>,
 }
@@ -32,11 +32,6 @@ impl<'a> Subject<'a> {
     pub fn new(f: Function<'a>, inputs: &'a [Array<f64>]) -> Self {
         let leaves = Vec::from_iter(inputs.iter().map(|x| Tensor::from(x.clone()).requires_grad()));
         Self { f, inputs, out: with_grad(|| f(&leaves)), leaves }
-    }
-
-    #[inline]
-    pub fn again(&self) -> Self {
-        Self::new(self.f, self.inputs)
     }
 
     /// One for each element of each input, in order.
@@ -82,7 +77,7 @@ impl Nudge {
     pub fn line_up<'a>(&'a self, out: &'a Tensor<f64>) -> Option<Vec<Moved<'a>>> {
         let [above, at, below] = [&self.above, out, &self.below].map(topological_sort);
         let outline = |&tensor: &&'a Tensor<f64>| {
-            let arg_shapes = Vec::from_iter(args(tensor).iter().map(Tensor::shape));
+            let arg_shapes = Vec::from_iter(args_of(tensor).iter().map(Tensor::shape));
             (tensor.recipe().map(Recipe::func), tensor.shape(), arg_shapes)
         };
         let same = |moved: &[&'a Tensor<f64>]| moved.iter().map(outline).eq(at.iter().map(outline));
@@ -109,7 +104,7 @@ impl Moved<'_> {
     /// The arguments of the op that made this tensor.
     #[inline]
     pub fn args(&self) -> Vec<Self> {
-        let [above, at, below] = [self.above, self.at, self.below].map(args);
+        let [above, at, below] = [self.above, self.at, self.below].map(args_of);
         let arg = |i| Self { nudge: self.nudge, above: &above[i], at: &at[i], below: &below[i] };
         (0..at.len()).map(arg).collect()
     }

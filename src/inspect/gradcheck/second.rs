@@ -1,5 +1,6 @@
 //! Checking second derivatives: a gradient from `grad` is one more function to [`gradcheck`].
 
+use super::evidence::probe;
 use super::nudge::{Function, Subject};
 use super::{GradcheckError, gradcheck};
 use crate::array::Array;
@@ -56,7 +57,7 @@ fn check(f: Function, inputs: &[Array<f64>]) -> Result<(), String> {
         let Some(recipe) = tensor.recipe() else { continue };
         for (position, _) in recipe.parents() {
             let name = printable(format!("the rule of {recipe}, for argument {position},"));
-            let g = uneven(tensor);
+            let g = probe(tensor.array(), 0);
             let want = recipe.grad_of(position, &g, tensor.array());
             if !rules(tensor, &[position], &g.into())[0].array().allclose(&want, 1e-7, 1e-9) {
                 return Err(format!("{name} differs from its backward function"));
@@ -70,7 +71,7 @@ fn check(f: Function, inputs: &[Array<f64>]) -> Result<(), String> {
         let last = inputs.len();
         gradcheck(|x| gradient(&x[..last], &x[last]), &[inputs, &[grad_out]].concat())
     };
-    let whole = check_with(uneven(&out), &|x, g| {
+    let whole = check_with(probe(out.array(), 0), &|x, g| {
         Tensor::concat(grads_with(&f(x), x, g).iter().map(|grad| grad.flatten(0, -1)), 0)
     });
     let Err(error) = whole else { return Ok(()) };
@@ -78,7 +79,7 @@ fn check(f: Function, inputs: &[Array<f64>]) -> Result<(), String> {
         let alone = |x: &[Tensor<f64>], g: &Tensor<f64>| {
             rules(topological_sort(&f(x))[place], &[position], g).remove(0)
         };
-        if check_with(uneven(tensor), &alone).is_err() {
+        if check_with(probe(tensor.array(), 0), &alone).is_err() {
             return Err(format!(
                 "{name} has the right values but not the right derivative\n  \
                  compute it from the tensors that it is given, not from their arrays or a `detach`; \
@@ -87,11 +88,4 @@ fn check(f: Function, inputs: &[Array<f64>]) -> Result<(), String> {
         }
     }
     Err(format!("no one rule is at fault, but the gradient fails its own check:\n{error}"))
-}
-
-/// A gradient for `tensor` whose elements all differ.
-#[inline]
-fn uneven(tensor: &Tensor<f64>) -> Array<f64> {
-    let values = (0..tensor.array().len()).map(|i| 1.5 + (1.0 + i as f64).sin());
-    Array::from_vec(values.collect(), tensor.shape())
 }

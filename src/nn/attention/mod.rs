@@ -4,4 +4,5 @@ mod functions;
 mod multihead;
 mod op;
 
+pub(crate) use op::Visible;
 pub use {functions::*, multihead::*};

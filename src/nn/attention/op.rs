@@ -25,7 +25,7 @@ pub struct Visible {
 impl Visible {
     /// Which scores are hidden, and which queries see nothing.
     #[inline]
-    fn hidden(&self, queries: usize, keys: usize) -> [Array<bool>; 2] {
+    pub fn hidden(&self, queries: usize, keys: usize) -> [Array<bool>; 2] {
         let ahead = self.ahead.unwrap_or(keys as isize);
         let (i, j) = (Array::from(0..queries).unsqueeze(1), Array::from(0..keys));
         let mut seen = i.zip(&j, |i, j| j as isize <= i as isize + ahead);

@@ -55,7 +55,7 @@ fn filter_grad<T: Float>(g: &Tensor<T>, x: &Tensor<T>, window: Window) -> Tensor
         move |weight, _, _, x| conv2d_forward(x, weight, None, &window),
         move |weight, _, g, _| conv2d_back0(g, weight, &window),
     );
-    record("filter_grad", [g, x], &[], out, back, FilterGradRule(window))
+    record("filter_grad", [g, x], &kwargs(&window), out, back, FilterGradRule(window))
 }
 
 struct ConvRule(Window);

@@ -44,10 +44,11 @@ struct Member {
 }
 
 impl Reader {
-    /// Reads the directory of what `numpy.savez` or `numpy.savez_compressed` wrote.
+    /// Reads the directory of what `numpy.savez` or `numpy.savez_compressed` wrote. Members that
+    /// are not `.npy` files, such as a `meta.json`, are passed over.
     ///
     /// # Errors
-    /// If the file is unreadable or damaged, or is not a zip archive of `.npy` files alone.
+    /// If the file is unreadable or damaged, is not a zip archive, or holds only other files.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
         in_file(path, || {
@@ -114,23 +115,29 @@ fn read_directory(file: &mut File) -> io::Result<BTreeMap<String, Member>> {
     }
     file.seek(SeekFrom::Start(start.min(file.metadata()?.len())))?;
     let directory = read_header(file, size)?;
-    let (mut rest, mut members) = (&directory[..], BTreeMap::new());
+    let (mut rest, mut members, mut other) = (&directory[..], BTreeMap::new(), None);
+    let mut spans = vec![(start, u64::MAX)];
     while !rest.is_empty() {
         let (name, member) = Member::parse(&mut rest)?;
-        insert(&mut members, name, member)?;
+        spans.push((member.start, member.start.saturating_add(member.packed_size)));
+        match name.strip_suffix(".npy") {
+            Some(name) => insert(&mut members, name.into(), member)?,
+            None => other = other.or(Some(name)),
+        }
+    }
+    if let Some(name) = other.filter(|_| members.is_empty()) {
+        refuse!("this zip archive is no .npz, as it holds {}; unpack it first", quoted(&name));
     }
     // No byte may belong to two members. So a small file cannot repeat itself into a large one.
-    let span = |member: &Member| (member.start, member.start.saturating_add(member.packed_size));
-    let mut spans: Vec<_> = members.values().map(span).chain([(start, u64::MAX)]).collect();
     spans.sort_unstable();
-    if members.len() as u64 != count || spans.windows(2).any(|pair| pair[0].1 >= pair[1].0) {
+    if spans.len() as u64 - 1 != count || spans.windows(2).any(|pair| pair[0].1 >= pair[1].0) {
         refuse!("the zip archive's directory is corrupt: its members overlap, or some are missing");
     }
     Ok(members)
 }
 
 impl Member {
-    /// Reads one entry of the directory: the array's name, and where it is.
+    /// Reads one entry of the directory: the member's name, and where it is.
     fn parse(directory: &mut &[u8]) -> io::Result<(String, Self)> {
         let corrupt = || invalid("the zip archive's directory is corrupt");
         let entry: [u8; 46] = read_field(directory)?;
@@ -140,12 +147,9 @@ impl Member {
         let [name, extras, comment] =
             [28, 30, 32].map(|at| read_header(directory, number(&entry[at..at + 2])));
         let (name, extras, _) = (String::from_utf8_lossy(&name?).into_owned(), extras?, comment?);
-        let Some(name) = name.strip_suffix(".npy") else {
-            refuse!("this zip archive is no .npz, as it holds {}; unpack it first", quoted(&name));
-        };
         let (is_encrypted, method) = (entry[8] & 1 == 1, number(&entry[10..12]));
-        if is_encrypted || !matches!(method, 0 | 8) {
-            refuse!("the array {} is encrypted, or neither stored nor deflated", quoted(name));
+        if name.ends_with(".npy") && (is_encrypted || !matches!(method, 0 | 8)) {
+            refuse!("{} is encrypted, or neither stored nor deflated", quoted(&name));
         }
         let mut wide = zip64_extra(&extras).unwrap_or_default().chunks_exact(8).map(number);
         let mut field = |at: usize| match number(&entry[at..at + 4]) {
@@ -154,7 +158,7 @@ impl Member {
         };
         let (_unpacked_size, packed_size, start) = (field(24)?, field(20)?, field(42)?);
         let crc = number(&entry[16..20]) as u32;
-        Ok((name.into(), Self { start, packed_size, is_deflated: method == 8, crc }))
+        Ok((name, Self { start, packed_size, is_deflated: method == 8, crc }))
     }
 
     /// Skips the member's header, whose sizes may be blank: a writer that cannot seek leaves them so.

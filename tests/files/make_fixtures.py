@@ -76,6 +76,11 @@ def write_npz() -> None:
     pipe = Pipe()
     np.savez_compressed(pipe, **arrays)
     (FOLDER / "piped.npz").write_bytes(pipe.getvalue())
+    np.savez(FOLDER / "mixed.npz", **arrays)
+    with zipfile.ZipFile(FOLDER / "mixed.npz", "a") as archive:
+        archive.writestr(zipfile.ZipInfo("meta.json"), '{"epochs": 3}')
+        archive.writestr(zipfile.ZipInfo("notes/"), "")
+        archive.writestr(zipfile.ZipInfo("labels"), "cat dog", zipfile.ZIP_BZIP2)
     np.savez(FOLDER / "nothing.npz")
     np.savez_compressed(FOLDER / "unnamed.npz", np.arange(300_000) % 7, np.array([{}, None]))
 

@@ -35,6 +35,18 @@ fn reads_what_numpy_writes() {
 }
 
 #[test]
+fn passes_over_members_that_are_not_arrays() {
+    check_arrays(&fixture("mixed.npz")).unwrap();
+    // A zip archive with no array at all, such as a workbook, is still told what it is.
+    let mut bytes = fixture_bytes("mixed.npz");
+    while let Some(at) = bytes.windows(4).position(|window| window == b".npy") {
+        bytes[at..at + 4].copy_from_slice(b".xml");
+    }
+    let result = Reader::open(Folder::new().write("book.xlsx", bytes));
+    assert_fails(result, &["no .npz, as it holds \"weight.xml\""]);
+}
+
+#[test]
 fn says_what_is_wrong_with_a_file() {
     let (folder, sound) = (Folder::new(), fixture_bytes("stored.npz"));
     let [entry, end] = [b"PK\x01\x02", b"PK\x05\x06"].map(|magic| find(&sound, magic));
@@ -47,7 +59,7 @@ fn says_what_is_wrong_with_a_file() {
         (entry + 20, &[0, 2], "overlap"),
         (entry + 20, &[255; 4], "directory is corrupt"),
         (entry + 46, b"labels", "\"labels\" appears twice"),
-        (entry + 46, b"weight.pkl", "no .npz, as it holds \"weight.pkl\""),
+        (entry + 46, b"weight.pkl", "\"weight\": it is not in the file"),
         (end + 10, &[4], "some are missing"),
         (end + 12, &[255; 4], "more than the limit"),
     ];

@@ -70,10 +70,9 @@ impl<R: BufRead> BufRead for Reader<R> {
         if self.failed {
             refuse!("the gzip data cannot be read past an error");
         }
-        while self.inflater.unread().is_empty() {
-            if !self.advance().inspect_err(|_| self.failed = true)? {
-                break;
-            }
+        let mut has_more = true;
+        while has_more && self.inflater.unread().is_empty() {
+            has_more = self.advance().inspect_err(|_| self.failed = true)?;
         }
         Ok(self.inflater.unread())
     }

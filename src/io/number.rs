@@ -161,22 +161,8 @@ pub(crate) struct Values {
 
 impl Values {
     pub(crate) fn read<T: Storable>(self, input: &mut impl Read) -> io::Result<Vec<T>> {
-        let mut values = Vec::new();
-        self.read_batches(input, |batch| {
-            make_room(&mut values, batch.len(), self.count)?;
-            values.extend_from_slice(batch);
-            Ok(())
-        })?;
-        Ok(values)
-    }
-
-    pub(crate) fn read_batches<T: Storable>(
-        self,
-        input: &mut impl Read,
-        mut take: impl FnMut(&[T]) -> io::Result<()>,
-    ) -> io::Result<()> {
         let Self { dtype, big_endian, count } = self;
-        let (mut bytes, mut batch) = (Vec::new(), Vec::new());
+        let (mut bytes, mut values) = (Vec::new(), Vec::new());
         for done in (0..count).step_by(BATCH) {
             let size = BATCH.min(count - done) * dtype.size();
             bytes.clear();
@@ -187,19 +173,18 @@ impl Values {
             if big_endian && dtype.size() > 1 {
                 bytes.chunks_exact_mut(dtype.size()).for_each(<[u8]>::reverse);
             }
-            batch.clear();
-            if dtype != T::DTYPE || !T::copy_from(&bytes, &mut batch) {
+            make_room(&mut values, size / dtype.size(), count)?;
+            if dtype != T::DTYPE || !T::copy_from(&bytes, &mut values) {
                 for number in numbers(dtype, &bytes) {
-                    batch.push(number.to()?);
+                    values.push(number.to()?);
                 }
             }
-            take(&batch)?;
         }
         // Reading on is also what makes gzip reach its checksum.
         if input.read(&mut [0])? > 0 {
             refuse!("the file holds more data than its header declares, so it may be corrupt");
         }
-        Ok(())
+        Ok(values)
     }
 }
 

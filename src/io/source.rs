@@ -78,7 +78,7 @@ pub(super) fn refuse_impostor(start: &[u8]) -> io::Result<()> {
 }
 
 /// Reads a field of a header.
-pub(super) fn read_field<const N: usize>(input: &mut impl Read) -> io::Result<[u8; N]> {
+pub(crate) fn read_field<const N: usize>(input: &mut impl Read) -> io::Result<[u8; N]> {
     Ok(read_header(input, N as u64)?.try_into().expect("exactly N bytes were read"))
 }
 

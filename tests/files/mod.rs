@@ -1,8 +1,10 @@
 //! Files in and out. `make_fixtures.py` wrote the fixtures with NumPy, safetensors and zlib.
 
+mod advice;
 mod checkpoint;
 mod csv;
 mod foreign;
+mod gaps;
 mod gzip;
 mod idx;
 mod mnist;

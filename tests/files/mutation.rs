@@ -113,6 +113,10 @@ fn table() {
         ("Title\r\n\r\nx;kind\r\n1,5;\"a;\"\"\r\né\"\r\nNA;b\r\n3;?\r\n", csv::Options::new()),
         ("# x kind\n1 2\n3 4\n", csv::Options::new()),
         (
+            "# x,kind\n1,2\n,\n\"\",\"\"\n-,4\n",
+            csv::Options::new().header(true).gaps(&["", "-"]).keep_empty_rows(true),
+        ),
+        (
             "\"\nx\t kind\n%\n1 2 a\n",
             csv::Options::new().skip(1).comment(Some('%')).separator(' ').header(true),
         ),

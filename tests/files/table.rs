@@ -6,11 +6,15 @@ use ndgrad::io::csv::{self, Options, Table};
 use super::{Folder, assert_fails};
 
 fn table(text: impl AsRef<[u8]>) -> Result<Table> {
-    Table::load(Folder::new().write("t.csv", text))
+    table_with(text, Options::new())
+}
+
+pub fn table_with(text: impl AsRef<[u8]>, options: Options) -> Result<Table> {
+    Table::load_with(Folder::new().write("t.csv", text), options)
 }
 
 /// The names and the numbers, as the strict reader gives them and as the table does.
-fn both(text: &str, options: Options) -> [Result<(String, Vec<f64>)>; 2] {
+pub fn both(text: &str, options: Options) -> [Result<(String, Vec<f64>)>; 2] {
     let folder = Folder::new();
     let path = folder.write("t.csv", text);
     let strict = csv::load_with(&path, options).map(|(a, names)| (names.join("|"), a.to_vec()));
@@ -22,20 +26,20 @@ fn both(text: &str, options: Options) -> [Result<(String, Vec<f64>)>; 2] {
 }
 
 #[track_caller]
-fn assert_both_read(text: &str, options: Options, names: &str, values: &[f64]) {
+pub fn assert_both_read(text: &str, options: Options, names: &str, values: &[f64]) {
     for result in both(text, options) {
         assert_eq!(result.unwrap(), (names.to_owned(), values.to_vec()), "{text:?}");
     }
 }
 
 #[track_caller]
-fn assert_both_fail(text: &str, parts: &[&str]) {
+pub fn assert_both_fail(text: &str, parts: &[&str]) {
     for result in both(text, Options::new()) {
         assert_fails(result, parts);
     }
 }
 
-fn classes(table: &Table, name: &str) -> (Vec<usize>, String) {
+pub fn classes(table: &Table, name: &str) -> (Vec<usize>, String) {
     let (labels, names) = table.classes(name).unwrap();
     (labels.to_vec(), names.join("|"))
 }
@@ -135,7 +139,7 @@ fn two_quotes_alone_are_an_empty_cell() {
     let [strict, table] = both("y\n\"\"\n3.0\n", Options::new());
     assert_fails(strict, &["line 2, column 1: the cell is empty"]);
     assert_eq!(format!("{:?}", table.unwrap().1), "[NaN, 3.0]");
-    assert_both_read("a,b\n\"\"\n1,2\n\"\",\"\"\n", Options::new(), "a|b", &[1.0, 2.0]);
+    assert_both_read("a,b\n\"\"\n1,2\n", Options::new(), "a|b", &[1.0, 2.0]);
 }
 
 #[test]
@@ -174,4 +178,64 @@ fn the_headers_of_pandas_and_r_need_the_option() {
     for result in both("0,1,2\n5,6,7\n", Options::new()) {
         assert_eq!(result.unwrap().1, [0.0, 1.0, 2.0, 5.0, 6.0, 7.0]);
     }
+}
+
+#[test]
+fn a_second_file_takes_the_classes_of_the_first() {
+    let (_, animals) = table("y\ncat\ndog\nfox\n").unwrap().classes("y").unwrap();
+    let test = table("y,z\nfox,owl\ncat,\n").unwrap();
+    assert_eq!(test.classes_with("y", &animals).unwrap().to_vec(), [2, 0]);
+    assert_eq!(test.classes_with("y", &["fox", "eel", "cat"]).unwrap().to_vec(), [0, 2]);
+    let stranger = r#"t.csv: line 2, column 2: "owl" is not among the classes "cat", "dog", "fox""#;
+    assert_fails(test.classes_with("z", &animals), &[stranger]);
+    assert_fails(test.classes_with("z", &["owl", ""]), &["line 3, column 2", "is a gap"]);
+    assert_fails(test.classes_with("y", &["Fox", "cat"]), &["\"fox\" is not among"]);
+    assert_fails(test.classes_with("y", &["fox", "cat", "fox"]), &["\"fox\" is given twice"]);
+    assert_fails(test.classes_with("x", &animals), &["no column is named \"x\""]);
+    let many = Vec::from_iter((0..5000).map(|i| i.to_string()));
+    assert!(test.classes_with("y", &many).unwrap_err().to_string().len() < 500);
+}
+
+#[test]
+fn truths_match_in_any_case_in_a_second_file_too() {
+    let (_, names) = table("y\nTrue\nTrue\n").unwrap().classes("y").unwrap();
+    let test = table("y\nTRUE\nFalse\n").unwrap();
+    assert_eq!(test.classes_with("y", &names).unwrap().to_vec(), [1, 0]);
+    assert_eq!(test.classes_with("y", &["False", "true", "TRUE"]).unwrap().to_vec(), [2, 0]);
+    assert_fails(test.classes_with("y", &["false", "true", "maybe"]), &["\"TRUE\" is not among"]);
+}
+
+#[test]
+fn the_header_of_savetxt_is_a_comment() {
+    let stated = Options::new().header(true);
+    let texts = [
+        "# a,b\n1,2\n3,4\n",
+        "# a, b\r\n1,2\r\n3,4\r\n# the end\r\n",
+        "# a b\n1.0e+00 2.0e+00\n3.0e+00 4.0e+00\n",
+        "# a\tb\n1\t2\n3\t4\n",
+        "# a;b\n1,0;2\n3;4\n",
+        "# by me, 2024\n#\n# a,b\n# a remark\n\n1,2\n3,4\n",
+        "# by me, 2024\na,b\n1,2\n3,4\n",
+    ];
+    for text in texts {
+        assert_both_read(text, stated, "a|b", &[1.0, 2.0, 3.0, 4.0]);
+    }
+    assert_both_read("# a,b\n1,2\n", stated, "a|b", &[1.0, 2.0]);
+    assert_both_read("# y\n1\n2\n", stated, "y", &[1.0, 2.0]);
+    assert_both_read("# by me, 2024\nid,0\n1,2\n", stated, "id|0", &[1.0, 2.0]);
+    assert_both_read("# from pandas\n0,1\n1,2\n", stated, "0|1", &[1.0, 2.0]);
+    assert_both_read("# by me, 2024\n0,1\n1,2\n", stated.comment(Some('#')), "0|1", &[1.0, 2.0]);
+    for gap in ["", "nan", "N/A"] {
+        let [_, table] = both(&format!("# a,b\n1,{gap}\n3,4\n"), stated);
+        assert_eq!(format!("{:?}", table.unwrap()), r#"("a|b", [1.0, NaN, 3.0, 4.0])"#);
+    }
+}
+
+#[test]
+fn above_text_the_header_of_savetxt_needs_an_option() {
+    let (text, stated) = ("# kind,n\nrose,1\niris,2\n", Options::new().header(true));
+    let named = table_with(text, stated.comment(None)).unwrap();
+    assert_eq!(classes(&named, "# kind"), (vec![1, 0], "iris|rose".into()));
+    let numbered = table_with(text, Options::new().skip(1).header(false)).unwrap();
+    assert_eq!(classes(&numbered, "0"), (vec![1, 0], "iris|rose".into()));
 }

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashSet, VecDeque};
 use std::fs::{self, File};
-use std::io::{self, ErrorKind, Read};
+use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
 use super::name::{Name, Purpose, Role};
@@ -17,12 +17,9 @@ const MAX_ENTRIES: usize = 20_000;
 /// The copies of one file, the likeliest first.
 pub(super) type Copies = Vec<PathBuf>;
 
+/// A split is IDX images and then their labels, or one CSV table. `test` may be empty.
 pub(super) enum Files {
-    /// A split is IDX images and then their labels, or one CSV table. `test` may be empty.
-    Splits {
-        train: Vec<Copies>,
-        test: Vec<Copies>,
-    },
+    Splits { train: Vec<Copies>, test: Vec<Copies> },
     Npz(PathBuf),
 }
 
@@ -96,9 +93,8 @@ fn several<'a>(path: &Path, examples: impl Iterator<Item = &'a PathBuf>) -> Erro
 }
 
 fn is_zip(path: &Path) -> bool {
-    let mut start = [0; 4];
-    File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok()
-        && start == *b"PK\x03\x04"
+    let start = File::open(path).and_then(|mut file| source::read_field(&mut file));
+    start.is_ok_and(|start| start == *b"PK\x03\x04")
 }
 
 /// Whether a file is like Keras's `mnist.npz`. A damaged one goes by its name, to be reported.
@@ -195,10 +191,10 @@ fn role_shown(path: &Path, may_be_table: bool) -> Option<Role> {
             _ => None,
         };
     }
-    let table = may_be_table.then(|| csv::Reader::new(source::open(path)?))?.ok()?;
+    let table =
+        may_be_table.then(|| csv::Reader::new(source::open(path)?, csv::Options::new()))?.ok()?;
     // A narrow table is more likely to be a log of training than pictures.
-    let [side, _] =
-        (0..=2).find_map(|others| square(table.outline.columns.checked_sub(others)?))?;
+    let side = (0..=2).find_map(|others| square(table.outline.columns.checked_sub(others)?))?;
     (side >= 4).then_some(Role::Table)
 }
 

@@ -120,14 +120,11 @@ impl Mnist {
         Self::new(examples, None, Vec::new())
     }
 
-    fn new(mut train: Examples, test: Option<Examples>, files: Vec<PathBuf>) -> Result<Self> {
+    fn new(train: Examples, test: Option<Examples>, files: Vec<PathBuf>) -> Result<Self> {
         let held_out = test.is_none();
-        let test = match test {
-            Some(test) => test.matching(&train)?,
-            None => train.hold_out()?,
-        };
-        let classes = 1 + train.labels.iter().chain(&test.labels).fold(0, |a, &b| a.max(b));
-        Ok(Self { train: train.into_split(), test: test.into_split(), classes, held_out, files })
+        let [train, test] = train.with_test(test)?;
+        let classes = 1 + train.labels.iter().chain(test.labels.iter()).fold(0, usize::max);
+        Ok(Self { train, test, classes, held_out, files })
     }
 }
 

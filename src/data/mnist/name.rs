@@ -46,18 +46,16 @@ fn words(text: &str) -> impl Iterator<Item = &str> {
 /// Splits at the last word that gives a purpose, or else at the extension.
 fn split_at_purpose(name: &str) -> (&str, Option<Purpose>, &str) {
     let mut parts = (name.split('.').next().unwrap_or(name), None, "");
-    let mut start = 0;
+    let mut end = 0;
     for piece in name.split_inclusive(|c: char| !c.is_alphanumeric()) {
-        let word = piece.trim_end_matches(|c: char| !c.is_alphanumeric());
+        let (start, word) = (end, piece.trim_end_matches(|c: char| !c.is_alphanumeric()));
+        end += piece.len();
         let purpose = match word {
-            "train" | "training" => Some(Purpose::Train),
-            "test" | "testing" | "t10k" => Some(Purpose::Test),
-            _ => None,
+            "train" | "training" => Purpose::Train,
+            "test" | "testing" | "t10k" => Purpose::Test,
+            _ => continue,
         };
-        if purpose.is_some() {
-            parts = (&name[..start], purpose, &name[start + word.len()..]);
-        }
-        start += piece.len();
+        parts = (&name[..start], Some(purpose), &name[start + word.len()..]);
     }
     parts
 }

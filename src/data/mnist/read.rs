@@ -14,36 +14,28 @@ use crate::io::{Error, Result, csv, idx, npz};
 /// The highest label sizes a model's last layer, so a corrupt one must not get through.
 const MAX_CLASSES: usize = 10_000;
 
-pub(super) struct Pictures {
-    pixels: Vec<u8>,
-    /// Rows and columns, neither of them zero.
-    size: [usize; 2],
-}
-
-fn picture_size(shape: &[usize]) -> io::Result<[usize; 2]> {
-    let size = match *shape {
-        [_, 1, rows, columns] | [_, rows, columns, 1] | [_, rows, columns] => Some([rows, columns]),
-        [_, pixels] => square(pixels),
+/// The shape `[examples, rows, columns]` of the pictures that an array holds.
+fn picture_shape(shape: &[usize]) -> io::Result<[usize; 3]> {
+    let found = match *shape {
+        [n, 1, rows, cols] | [n, rows, cols, 1] | [n, rows, cols] => Some([n, rows, cols]),
+        [n, pixels] => square(pixels).map(|side| [n, side, side]),
         _ => None,
     };
-    let Some(size) = size.filter(|_| !shape.contains(&0)) else {
+    let Some(found) = found.filter(|_| !shape.contains(&0)) else {
         refuse!("the shape {shape:?} holds no pictures; [n, rows, columns] is expected");
     };
-    Ok(size)
+    Ok(found)
 }
 
-pub(super) fn idx_pictures(mut input: Source) -> io::Result<Pictures> {
+pub(super) fn idx_pictures(mut input: Source) -> io::Result<Array<u8>> {
     let (values, shape) = idx::read_header(&mut input)?;
-    let size = picture_size(&shape)?;
+    let shape = picture_shape(&shape)?;
     if values.dtype == Dtype::U8 {
-        return Ok(Pictures { pixels: scaled_up(values.read(&mut input)?), size });
+        return Ok(Array::from_vec(scaled_up(values.read(&mut input)?), shape));
     }
     let mut pixels = Pixels::default();
-    values.read_batches(&mut input, |batch: &[f32]| {
-        make_room(&mut pixels.bytes, batch.len(), values.count)?;
-        batch.iter().try_for_each(|&value| pixels.push(value))
-    })?;
-    Ok(Pictures { pixels: pixels.bytes, size })
+    values.read(&mut input)?.into_iter().try_for_each(|value| pixels.push(value))?;
+    Ok(Array::from_vec(pixels.bytes, shape))
 }
 
 pub(super) fn idx_labels(mut input: Source) -> io::Result<Vec<usize>> {
@@ -52,16 +44,8 @@ pub(super) fn idx_labels(mut input: Source) -> io::Result<Vec<usize>> {
     let ([_] | [_, 1 | 8]) = shape[..] else {
         refuse!("the shape {shape:?} is not that of labels; [n] or [n, 8] is expected");
     };
-    let (total, step) = (shape[0], shape.get(1).copied().unwrap_or(1));
-    let (mut labels, mut seen) = (Vec::new(), 0..);
-    values.read_batches(&mut input, |batch: &[f64]| {
-        for (&value, _) in batch.iter().zip(&mut seen).filter(|(_, i)| i % step == 0) {
-            make_room(&mut labels, 1, total)?;
-            labels.push(label(value)?);
-        }
-        Ok(())
-    })?;
-    Ok(labels)
+    let step = shape.get(1).copied().unwrap_or(1);
+    values.read(&mut input)?.into_iter().step_by(step).map(label).collect()
 }
 
 /// Reads the arrays named `x` and `y` as pictures and their labels.
@@ -76,34 +60,34 @@ pub(super) fn npz(file: &npz::Reader, path: &Path, [x, y]: [&str; 2]) -> Result<
         (pixels.bytes, floats.shape().to_vec())
     };
     let labels = file.array::<f64>(y)?;
-    let pictures = Pictures { pixels, size: picture_size(&shape).map_err(in_pixels)? };
+    let images = Array::from_vec(pixels, picture_shape(&shape).map_err(in_pixels)?);
     in_file(path, || {
         let ([_] | [_, 1]) = labels.shape() else {
             refuse!("the shape {:?} of {y} is not that of labels; [n] is expected", labels.shape());
         };
         let labels = io::Result::from_iter(labels.iter().map(label)).map_err(about("array", y))?;
-        Ok(Examples { path: path.to_owned(), ..Examples::new(pictures, labels, Path::new(x))? })
+        Ok(Examples { path: path.to_owned(), ..Examples::new(images, labels, Path::new(x))? })
     })
 }
 
 /// Reads a picture from each row. The labels are `None` if the table has none.
-pub(super) fn csv(input: Source) -> io::Result<(Pictures, Option<Vec<usize>>)> {
-    let mut table = csv::Reader::new(input)?;
+pub(super) fn csv(input: Source) -> io::Result<(Array<u8>, Option<Vec<usize>>)> {
+    let mut table = csv::Reader::new(input, csv::Options::new())?;
     let (columns, names) = (table.outline.columns, &table.outline.names);
     let is_named = |column: usize, words: &[&str]| {
         names.get(column).is_some_and(|name| words.contains(&&*name.to_lowercase()))
     };
     let is_label = |column| is_named(column, &["label", "class", "target"]);
     let is_numbered = is_named(0, &["id", "imageid", "index", "", "unnamed: 0"]);
-    let (size, pixel_columns, label_column) = match (square(columns - 1), square(columns)) {
-        (Some(size), _) if is_label(columns - 1) => (size, 0..columns - 1, Some(columns - 1)),
-        (Some(size), _) if is_numbered => (size, 1..columns, None),
-        (Some(size), _) => (size, 1..columns, Some(0)),
-        (None, Some(size)) => (size, 0..columns, None),
+    let (side, pixel_columns, label_column) = match (square(columns - 1), square(columns)) {
+        (Some(side), _) if is_label(columns - 1) => (side, 0..columns - 1, Some(columns - 1)),
+        (Some(side), _) if is_numbered => (side, 1..columns, None),
+        (Some(side), _) => (side, 1..columns, Some(0)),
+        (None, Some(side)) => (side, 0..columns, None),
         // pandas writes the number of each row before it.
         (None, None) => match square(columns - 2).filter(|_| is_numbered) {
-            Some(size) if is_label(1) => (size, 2..columns, Some(1)),
-            Some(size) if is_label(columns - 1) => (size, 1..columns - 1, Some(columns - 1)),
+            Some(side) if is_label(1) => (side, 2..columns, Some(1)),
+            Some(side) if is_label(columns - 1) => (side, 1..columns - 1, Some(columns - 1)),
             _ => refuse!(
                 "a row of {columns} cells is not a label and the pixels of a square picture"
             ),
@@ -126,13 +110,14 @@ pub(super) fn csv(input: Source) -> io::Result<(Pictures, Option<Vec<usize>>)> {
         refuse!("every label is 0; the label must be the first cell of its row");
     }
     pixels.bytes.shrink_to_fit();
-    Ok((Pictures { pixels: pixels.bytes, size }, label_column.map(|_| labels)))
+    let shape = [pixels.bytes.len() / pixel_columns.len(), side, side];
+    Ok((Array::from_vec(pixels.bytes, shape), label_column.map(|_| labels)))
 }
 
-/// The size of a square picture with so many pixels.
-pub(super) fn square(pixels: usize) -> Option<[usize; 2]> {
+/// The side of a square picture with so many pixels.
+pub(super) fn square(pixels: usize) -> Option<usize> {
     let side = pixels.isqrt();
-    (side > 0 && side * side == pixels).then_some([side, side])
+    (side > 0 && side * side == pixels).then_some(side)
 }
 
 fn label(value: f64) -> io::Result<usize> {
@@ -179,71 +164,45 @@ impl Pixels {
 
 /// One or more pictures, with a label each.
 pub(super) struct Examples {
-    pictures: Pictures,
-    pub(super) labels: Vec<usize>,
+    split: Split,
     /// Where the pictures came from.
     path: PathBuf,
 }
 
 impl Examples {
-    pub(super) fn new(pictures: Pictures, labels: Vec<usize>, path: &Path) -> io::Result<Self> {
-        let count = pictures.pixels.len() / (pictures.size[0] * pictures.size[1]);
-        if labels.len() != count {
-            let path = path.display();
+    pub(super) fn new(images: Array<u8>, labels: Vec<usize>, path: &Path) -> io::Result<Self> {
+        if labels.len() != images.size(0) {
+            let (count, path) = (images.size(0), path.display());
             refuse!("there are {} labels for the {count} images of {path}", labels.len());
         }
-        Ok(Self { pictures, labels, path: path.to_owned() })
+        Ok(Self { split: Split { images, labels: labels.into() }, path: path.to_owned() })
     }
 
-    /// Checks that one model could take both these pictures and the others.
-    pub(super) fn matching(self, other: &Self) -> Result<Self> {
-        let ([a, b], [c, d]) = (self.pictures.size, other.pictures.size);
+    /// The examples to train on and those to test on, if one model could take both.
+    pub(super) fn with_test(self, test: Option<Self>) -> Result<[Split; 2]> {
+        let Some(test) = test else { return self.hold_out() };
+        let [[a, b], [c, d]] = [&test, &self].map(|e| [1, 2].map(|i| e.split.images.shape()[i]));
         if [a, b] == [c, d] {
-            return Ok(self);
+            return Ok([self.split, test.split]);
         }
-        let other = other.path.display();
-        let cause = format!("the images are {a}×{b}, but those of {other} are {c}×{d}");
-        Err(Error::invalid(&self.path, cause))
+        let train = self.path.display();
+        let cause = format!("the images are {a}×{b}, but those of {train} are {c}×{d}");
+        Err(Error::invalid(&test.path, cause))
     }
 
-    /// Moves a fifth of the examples out.
-    pub(super) fn hold_out(&mut self) -> Result<Self> {
-        let (count, size) = (self.labels.len(), self.pictures.size);
+    /// Four fifths of the examples to train on, and a fifth to test on.
+    fn hold_out(self) -> Result<[Split; 2]> {
+        let Split { images, labels } = self.split;
+        let count = labels.len();
         if count == 1 {
             let cause = "one example is too few to both train and test on";
             return Err(Error::invalid(&self.path, cause));
         }
         // The last fifth of sorted examples would be classes that training had never seen.
-        let is_sorted = count >= 5 && self.labels.is_sorted();
-        let is_held =
-            |i: usize| if is_sorted { i % 5 == 4 } else { i >= count - (count / 5).max(1) };
-        let pixels = take_rows(&mut self.pictures.pixels, size[0] * size[1], is_held);
-        let labels = take_rows(&mut self.labels, 1, is_held);
-        Ok(Self { pictures: Pictures { pixels, size }, labels, path: self.path.clone() })
+        let is_sorted = count >= 5 && labels.iter().is_sorted();
+        let is_held = |&i: &_| if is_sorted { i % 5 == 4 } else { i >= count - (count / 5).max(1) };
+        let (test, train): (Vec<usize>, _) = (0..count).partition(is_held);
+        let rows = [train, test].map(Array::<usize>::from);
+        Ok(rows.map(|rows| Split { images: images.getitem(&rows), labels: labels.getitem(&rows) }))
     }
-
-    pub(super) fn into_split(self) -> Split {
-        let (count, [rows, columns]) = (self.labels.len(), self.pictures.size);
-        let images = Array::from_vec(self.pictures.pixels, [count, rows, columns]);
-        Split { images, labels: Array::from_vec(self.labels, [count]) }
-    }
-}
-
-/// Removes the chosen rows of `width` values each, and returns them.
-fn take_rows<T: Copy>(
-    values: &mut Vec<T>,
-    width: usize,
-    is_chosen: impl Fn(usize) -> bool,
-) -> Vec<T> {
-    let (mut taken, mut kept) = (Vec::new(), 0);
-    for (row, start) in (0..values.len()).step_by(width).enumerate() {
-        if is_chosen(row) {
-            taken.extend_from_slice(&values[start..start + width]);
-        } else {
-            values.copy_within(start..start + width, kept);
-            kept += width;
-        }
-    }
-    values.truncate(kept);
-    taken
 }

@@ -7,11 +7,13 @@ use std::collections::BTreeMap;
 use std::io;
 
 use super::lines::{Line, SEPARATORS, unquote};
+use super::options::MISSING_NUMBERS;
 use super::{Options, parse_number};
 use crate::io::error::refuse;
 use crate::io::limits::MAX_NAMES;
 
 /// How a file sets out its table.
+#[derive(Clone)]
 pub(crate) struct Outline {
     pub(super) separator: u8,
     /// The names in the header, if there is one.
@@ -21,50 +23,42 @@ pub(crate) struct Outline {
     pub(super) cells: usize,
     /// The number of the line that sets the width.
     pub(super) pattern: u64,
-    /// How many of the lines are titles or the header.
-    pub(super) skipped: usize,
+    /// The number of the last line that is a title or the header, or 0.
+    pub(super) last_above: u64,
     /// The end of an error's message: the option that may help, if the first lines suggest one.
-    pub(super) advice: &'static str,
-}
-
-/// What the rows may hold.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Cells {
-    Numbers,
-    Text,
+    pub(super) advice: String,
 }
 
 impl Outline {
-    pub(super) fn detect(lines: &[Line], options: Options, kind: Cells) -> io::Result<Self> {
+    pub(super) fn detect(lines: &[Line], options: Options) -> io::Result<Self> {
         let separators = options.separator.as_ref().map_or(&SEPARATORS[..], std::slice::from_ref);
-        let model = match (kind, options.header) {
-            (Cells::Numbers, None) => find_row_of_numbers(lines, separators),
+        let model = match options.header {
+            None if !options.takes_text => find_row_of_numbers(lines, separators),
             _ => find_typical_row(lines, separators),
         };
         let Some((model, separator)) = model else { refuse!("the file has no rows of data") };
         let width = |line: &Line| line.width(separator);
-        let count = |line: &Line| line.cells(separator).count();
+        let count = |line: &Line| line.count(separator);
         let (cells, model_width) = (count(&lines[model]), width(&lines[model]));
+        let top = lines.iter().position(|line| !line.is_comment).unwrap_or(model);
         let (header, skipped) = match options.header {
             Some(true) => {
-                let first = lines.iter().position(|line| !line.is_comment).unwrap_or(model);
-                (Some(&lines[first]), first + 1)
+                let header = stated_header(&lines[..=top], &lines[model], separator, options)?;
+                (Some(&lines[header]), header + 1)
             }
             Some(false) => (None, 0),
-            None => find_header(lines, model, separator, kind)?,
+            None => find_header(lines, model, separator, options)?,
         };
-        let rows = &lines[skipped..];
-        let Some(first) = rows.iter().find(|row| !row.is_comment) else {
-            refuse!("the file has no rows of data below its header; see Options::header");
-        };
+        let rows = Vec::from_iter(lines[skipped..].iter().filter(|row| !row.is_comment));
+        let first = rows.first().copied().unwrap_or(&lines[model]);
 
-        let widest = || rows.iter().filter(|row| count(row) == cells).map(width).max();
-        let mut columns = match (header, kind) {
+        let widest = || rows.iter().filter(|row| count(row) == cells).map(|row| width(row)).max();
+        let mut columns = match header {
             // A header that is known to be one may end in empty names.
-            (Some(h), _) if options.header.is_some() => width(h).max(count(h).min(model_width)),
-            (Some(header), _) => width(header),
-            (None, Cells::Numbers) => widest().unwrap_or(cells),
-            (None, Cells::Text) => cells,
+            Some(h) if options.header.is_some() => width(h).max(count(h).min(model_width)),
+            Some(header) => width(header),
+            None if options.takes_text => cells,
+            None => widest().unwrap_or(cells),
         }
         .max(1);
         // R gives no name to the first column, in which it names the rows.
@@ -76,7 +70,7 @@ impl Outline {
         }
         let is_unstated = options.separator.is_none() && options.header.is_none();
         if is_unstated && header.is_none() && separator == b',' && columns == 2 {
-            refuse_lone_decimal_column(lines[..skipped].last(), rows)?;
+            refuse_lone_decimal_column(lines[..skipped].last(), &lines[skipped..])?;
         }
         let names = header.map_or(Vec::new(), |header| {
             let names = unnamed.into_iter().chain(header.raw_cells(separator));
@@ -86,20 +80,38 @@ impl Outline {
         let pattern = header.filter(|_| cells == columns && unnamed.is_none());
         let pattern = pattern.unwrap_or(&lines[model]).number;
 
-        let has_runs = |row: &Line| !row.is_comment && row.cells(b' ').count() != count(row);
-        let advice = if (separator == b'\t' || columns == 1) && rows.iter().any(has_runs) {
+        // Under a name of one cell, only some of the rows are split.
+        let mut counts = rows.iter().map(|row| count(row)).skip_while(|&count| count == 1);
+        let is_one_column = count(&lines[top]) == 1 && counts.any(|n| n == 1 || cells == 1);
+        let unused = "\t|,;".chars().find(|&s| !lines.iter().any(|line| line.text.contains(s)));
+        let advice = if is_set_out_by_spaces(header, &rows, separator, columns) {
             "; if any run of tabs and spaces separates the cells, use Options::separator(' ')"
+        } else if let Some(unused) = unused.filter(|_| is_one_column) {
+            &format!("; if the file has one column, use Options::separator({unused:?})")
         } else if options.header.is_some() {
-            ""
+            if count(&lines[top]) < cells { "; Options::skip passes over titles" } else { "" }
         } else if is_name_short {
-            "; the header is one name short, as R writes it, which Options::header(true) reads"
+            "; the header is one name short, as R writes it, which Options::header(true) reads \
+             once Options::skip has passed over any titles"
         } else if header.is_none() || count(first) != cells {
             "; Options::header and Options::skip say where the data starts"
         } else {
             ""
         };
-        Ok(Self { separator, names, columns, cells, pattern, skipped, advice })
+        let last_above = lines[..skipped].last().map_or(0, |line| line.number);
+        Ok(Self { separator, names, columns, cells, pattern, last_above, advice: advice.into() })
     }
+}
+
+/// Whether runs of white space would cut the rows another way, and all into as many cells.
+fn is_set_out_by_spaces(header: Option<&Line>, rows: &[&Line], by: u8, columns: usize) -> bool {
+    let runs = |line: &Line| line.count(b' ');
+    // With one column, what was taken for the header may be a title, or R's, which is a name short.
+    let fits = |header| runs(header) == runs(rows[0]) || columns == 1 && runs(header) > 1;
+    (by == b'\t' || columns == 1)
+        && rows.iter().all(|row| runs(row) == runs(rows[0]) && runs(row) > 1)
+        && rows.iter().any(|row| runs(row) != row.count(by))
+        && header.is_none_or(fits)
 }
 
 /// The first line that is all numbers, with its separator. Failing that, the first that has any,
@@ -123,14 +135,29 @@ fn find_row_of_numbers(lines: &[Line], separators: &[u8]) -> Option<(usize, u8)>
 fn find_typical_row(lines: &[Line], separators: &[u8]) -> Option<(usize, u8)> {
     // Of equals, `max_by_key` takes the last, so going backwards makes it take the first.
     let rows = || lines.iter().enumerate().rev().filter(|(_, line)| !line.is_comment);
-    let splits =
-        |line: &Line, s| line.cells(s).count() > 1 && (s != b' ' || is_all_numbers(line, s));
+    let splits = |line: &Line, s| line.count(s) > 1 && (s != b' ' || is_all_numbers(line, s));
     let votes = |s: &u8| rows().filter(|(_, line)| splits(line, *s)).count();
     let separator = separators.iter().copied().rev().max_by_key(votes)?;
     let mut by_count = BTreeMap::<_, Vec<_>>::new();
-    rows().for_each(|(i, line)| by_count.entry(line.cells(separator).count()).or_default().push(i));
+    rows().for_each(|(i, line)| by_count.entry(line.count(separator)).or_default().push(i));
     let commonest = by_count.into_values().max_by_key(Vec::len)?;
     Some((commonest.into_iter().max_by_key(|&i| lines[i].width(separator))?, separator))
+}
+
+/// Which line is the header, of some comments and the line below them. It is that last line,
+/// unless it is a row of numbers: NumPy writes its header as a comment above one.
+fn stated_header(lines: &[Line], model: &Line, by: u8, options: Options) -> io::Result<usize> {
+    let (top, comments) = lines.split_last().expect("there is a line below the comments");
+    let is_row = top.cells(by).all(|cell| is_number(cell) || options.is_gap_among_numbers(cell));
+    let columns = model.width(by)..=model.count(by);
+    let named = |s| comments.iter().rposition(|line| is_row && columns.contains(&line.width(s)));
+    // Most comments have spaces, so those count only above decimals, which are seldom names.
+    let is_other = |&s: &u8| (s != b' ' || top.text.contains('.')) && named(s).is_some();
+    if named(by).is_none() && SEPARATORS.iter().any(is_other) {
+        let fix = "use Options::header(false) if it is a row, or else Options::comment(Some('#'))";
+        refuse!("line {} has another separator than the names above it; {fix}", top.number);
+    }
+    Ok(named(by).unwrap_or(comments.len()))
 }
 
 /// The header, and the number of lines above the data.
@@ -138,11 +165,12 @@ fn find_header(
     lines: &[Line],
     model: usize,
     separator: u8,
-    kind: Cells,
+    options: Options,
 ) -> io::Result<(Option<&Line>, usize)> {
     let (width, full) = (|line: &Line| line.width(separator), lines[model].width(separator));
-    let mut end = (0..model).find(|&i| is_data(&lines[i], separator, full)).unwrap_or(model);
-    if kind == Cells::Text {
+    let is_data = |i: usize| is_data(&lines[i], separator, full, options);
+    let mut end = (0..model).find(|&i| is_data(i)).unwrap_or(model);
+    if options.takes_text {
         // A row of words may be data here, so only the first full line can be the header.
         let is_full = |line| width(line) == full || separator != b' ' && width(line) > full;
         end = (0..end).find(|&i| !lines[i].is_comment && is_full(&lines[i])).unwrap_or(end);
@@ -150,7 +178,7 @@ fn find_header(
             !above.is_comment && above.number + 1 == lines[end].number && width(above) > 1
         });
         let is_doubtful = is_below_cells && separator != b' ';
-        end += usize::from(!is_doubtful && !is_data(&lines[end], separator, full));
+        end += usize::from(!is_doubtful && !is_data(end));
     }
     let above = &lines[..end];
 
@@ -166,19 +194,19 @@ fn find_header(
     let skipped = header.map_or(end, |header| header + 1);
     let header = header.map(|i| &lines[i]).filter(|&h| separator != b' ' || width(h) <= full);
 
-    if let (Cells::Text, None, Some(first)) = (kind, header, lines.get(skipped)) {
+    if let (true, None, Some(first)) = (options.takes_text, header, lines.get(skipped)) {
         // pandas leaves the first name empty, above its row numbers.
-        let is_name = |(i, cell): (usize, &str)| !is_value(cell) || i == 0 && cell.is_empty();
+        let is_name = |(i, cell)| !is_value(cell, options) || i == 0 && cell.is_empty();
         if full > 1 && first.cells(separator).enumerate().any(is_name) {
-            let line = first.number;
-            refuse!("line {line} could be the header or a row; say which with Options::header");
+            let (line, fix) = (first.number, "Options::header, and Options::skip for any titles");
+            refuse!("line {line} could be the header or a row; say which with {fix}");
         }
     }
     Ok((header, skipped))
 }
 
 /// Whether a line above the first good row is a row too, rather than a title or a header.
-fn is_data(line: &Line, separator: u8, full: usize) -> bool {
+fn is_data(line: &Line, separator: u8, full: usize, options: Options) -> bool {
     let (mut cells, width) = (line.cells(separator), line.width(separator));
     // pandas numbers the columns that have no names, as in `label,0,1,2,3`.
     let counts_from = |start: usize| {
@@ -190,7 +218,7 @@ fn is_data(line: &Line, separator: u8, full: usize) -> bool {
     if line.is_comment || is_title || !is_number(first) && (counts_from(0) || counts_from(1)) {
         return false;
     }
-    cells.clone().all(is_value)
+    cells.clone().all(|cell| is_value(cell, options))
         || is_number(first) && separator != b' '
         || width >= full && cells.any(|cell| is_number(cell) || is_error_value(cell))
 }
@@ -209,14 +237,15 @@ fn is_error_value(cell: &str) -> bool {
 }
 
 /// Whether a cell is a gap, an error value or a number, even one such as `$1,200.50` or `5 kg`.
-fn is_value(cell: &str) -> bool {
-    const GAPS: [&str; 8] = ["", "na", "n/a", "null", "none", "-", "?", "."];
+fn is_value(cell: &str, options: Options) -> bool {
+    let mut gaps = ["", "na", "-", "?", "."].iter().chain(&MISSING_NUMBERS);
     let digits = cell.trim_start_matches(|c: char| !c.is_alphanumeric() && !"#_".contains(c));
     let digits = digits.trim_end_matches(|c: char| !c.is_ascii_digit());
     is_number(cell)
         || is_number(&digits.replace(|c: char| c.is_whitespace() || ",'".contains(c), ""))
         || is_error_value(cell)
-        || GAPS.iter().any(|gap| gap.eq_ignore_ascii_case(cell))
+        || options.is_gap(cell)
+        || gaps.any(|gap| gap.eq_ignore_ascii_case(cell))
 }
 
 /// `price`, `1,5`, `2,25` may be a header and one column, or a title and two.

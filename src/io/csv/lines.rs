@@ -8,12 +8,14 @@ use crate::io::error::{refuse, truncated};
 use crate::io::limits::MAX_TEXT;
 use crate::io::source::Source;
 
-/// A line that is not blank. A line break inside quotes does not end it.
+/// A line of the file. A line break inside quotes does not end it.
 pub(super) struct Line {
     pub(super) number: u64,
     pub(super) text: String,
     /// Whether it starts with `# ` when no comment mark was stated. NumPy writes its header so.
     pub(super) is_comment: bool,
+    /// Whether it has only separators and empty cells, and so tells nothing about the table.
+    pub(super) is_empty: bool,
 }
 
 impl Line {
@@ -35,6 +37,11 @@ impl Line {
             rest = end.map(|end| &text[end + 1..]);
             Some(text[..end.unwrap_or(text.len())].trim())
         })
+    }
+
+    /// The number of cells.
+    pub(super) fn count(&self, separator: u8) -> usize {
+        self.raw_cells(separator).count()
     }
 
     /// The number of cells up to the last that is not empty.
@@ -116,22 +123,23 @@ impl<'a> Lines<'a> {
         Ok(Self { input, number: 1, after_return: false, options })
     }
 
-    /// The next line with anything in it. A spreadsheet saves an empty row as bare separators.
+    /// The next line that the options do not skip.
     pub(super) fn next(&mut self) -> io::Result<Option<Line>> {
         let Options { separator, comment, skip, .. } = self.options;
         while let Some(&first) = self.input.fill_buf()?.first() {
-            let number = self.number;
-            let is_skipped = number <= skip as u64 || comment == Some(Some(first));
+            let (number, ends_crlf) = (self.number, self.after_return && first == b'\n');
+            let is_skipped = ends_crlf || number <= skip as u64 || comment == Some(Some(first));
             let text = String::from_utf8(self.read_line(!is_skipped)?)
                 .unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned());
             let is_comment =
                 comment.is_none() && (text.starts_with("# ") || text.trim_end() == "#");
-            let mut line = Line { number, text, is_comment };
+            let mut line = Line { number, text, is_comment, is_empty: false };
             // U+001A is the mark that DOS put at the end of a file.
             line.text.truncate(line.text.trim_end_matches('\u{1a}').len());
-            let is_empty = !line.text.contains(char::is_alphanumeric)
+            line.is_empty = !line.text.contains(char::is_alphanumeric)
+                && !line.is_lone_gap()
                 && SEPARATORS.into_iter().chain(separator).any(|s| line.width(s) == 0);
-            if !is_skipped && (!is_empty || line.is_lone_gap()) {
+            if !(is_skipped || is_comment && line.is_empty) {
                 return Ok(Some(line));
             }
         }

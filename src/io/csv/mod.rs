@@ -7,10 +7,14 @@
 //! |---|---|
 //! | Separator | Commas, semicolons, tabs or spaces; also after the last cell of every row |
 //! | Above the data | Up to 100 lines of titles, then a header of words; both are optional |
-//! | Skipped | Blank lines, rows of nothing but separators, and comments that start with `# ` |
+//! | Skipped | Blank lines, [rows of bare separators](Options::keep_empty_rows), and comments that start with `# ` |
 //! | Cells | Integers, decimals, exponents, `nan` and `inf`, with or without quotes |
 //! | Decimal commas | Between semicolons, tabs or quotes, unless the file also has decimal points |
 //! | Encoding | UTF-8, or UTF-16 with a byte-order mark; LF, CRLF or CR; gzipped or not |
+//!
+//! Unless [`Options`] state them, the separator, the titles and the header are settled from the
+//! first 128 lines. A single column whose cells hold commas or semicolons can look like a title
+//! above several columns: give it a [separator](Options::separator) that it lacks.
 //!
 //! A line above the first good row is data, and so an error if it is faulty, when its cells are
 //! numbers, numbers with a mark or a unit (`$1.50`, `5%`), gaps, or a spreadsheet's error values
@@ -21,6 +25,8 @@
 //! Thousands separators are not read. A file is refused if all its decimals could be thousands:
 //! `1.234` between semicolons, or `1,234` between anything else.
 
+#[cfg(test)]
+mod costs;
 mod detect;
 mod lines;
 mod options;
@@ -33,7 +39,7 @@ use std::collections::VecDeque;
 use std::io;
 use std::path::Path;
 
-use self::detect::{Cells, Outline};
+use self::detect::Outline;
 use self::lines::{Line, Lines, inside_quotes};
 use super::error::{Result, in_file, invalid, quoted, refuse};
 use super::limits::{MAX_TEXT, make_room};
@@ -80,21 +86,22 @@ pub fn load_with<T: Storable>(
 ) -> Result<(Array<T>, Vec<String>)> {
     let path = path.as_ref();
     in_file(path, || {
-        let mut table = Reader::with(source::open(path)?, options, Cells::Numbers)?;
-        let advice = format!("{}; csv::Table reads text and gaps", table.outline.advice);
-        let mut values = Vec::new();
-        while table.read_row(&mut values).map_err(|cause| advise(cause, &advice))?.is_some() {}
+        let mut table = Reader::new(source::open(path)?, options)?;
+        let (mut values, advice) = (Vec::new(), table.outline.advice.clone());
+        let explain = |cause| advise(cause, &advice, "; csv::Table reads text and gaps");
+        while table.read_row(&mut values).map_err(explain)?.is_some() {}
         let Outline { columns, names, .. } = table.outline;
         let rows = values.len() / columns;
         Ok((Array::from_vec(values, [rows, columns]), names))
     })
 }
 
-/// Adds advice to a cause that was made by [`at`].
-fn advise(cause: io::Error, advice: &str) -> io::Error {
+/// Adds advice to a cause that was made by [`at`], and more if the cell holds text or a gap.
+fn advise(cause: io::Error, advice: &str, for_text: &str) -> io::Error {
     let text = cause.to_string();
     let is_in_cell = text.starts_with("line ") && text.contains(", column ");
-    if is_in_cell { invalid(text + advice) } else { cause }
+    let is_text = text.contains("is not a number") || text.contains("the cell is empty");
+    if is_in_cell { invalid(text + advice + if is_text { for_text } else { "" }) } else { cause }
 }
 
 /// A table whose outline is known, read a row at a time.
@@ -107,50 +114,71 @@ pub(crate) struct Reader<'a> {
 }
 
 impl<'a> Reader<'a> {
-    pub(crate) fn new(input: Source<'a>) -> io::Result<Self> {
-        Self::with(input, Options::new(), Cells::Numbers)
-    }
-
-    fn with(input: Source<'a>, options: Options, kind: Cells) -> io::Result<Self> {
-        let (mut lines, mut first, mut size) = (Lines::new(input, options)?, Vec::new(), 0);
+    pub(crate) fn new(input: Source<'a>, options: Options) -> io::Result<Self> {
+        let (mut lines, mut size) = (Lines::new(input, options)?, 0);
+        let (mut first, mut empty) = (Vec::new(), Vec::new());
         while first.len() < 128 && size < MAX_TEXT {
             let Some(line) = lines.next()? else { break };
-            size += line.text.len();
+            size += size_of::<Line>() + line.text.len();
             // Excel's `sep=;` only says what the rows will show.
             if !(first.is_empty() && line.text.trim_matches('"').starts_with("sep=")) {
-                first.push(line);
+                if line.is_empty { &mut empty } else { &mut first }.push(line);
             }
         }
-        let outline = Outline::detect(&first, options, kind)?;
+        let outline = Outline::detect(&first, options)?;
         lines.options.separator = Some(outline.separator);
-        let first_rows = first.drain(outline.skipped..).collect();
-        Ok(Self { outline, first_rows, lines, marks: DecimalMarks::default() })
+        first.append(&mut empty);
+        first.retain(|line| line.number > outline.last_above);
+        first.sort_by_key(|line| line.number);
+        let reader = Self { outline, first_rows: first.into(), lines, marks: Default::default() };
+        if reader.first_rows.iter().all(|line| reader.is_skipped(line)) {
+            refuse!("the file has no rows of data below its header; see Options::header");
+        }
+        Ok(reader)
     }
 
     /// Appends the next row to `values`, and gives its line number. `None` at the end.
     pub(crate) fn read_row<T: Storable>(&mut self, values: &mut Vec<T>) -> io::Result<Option<u64>> {
-        let Some(line) = self.next_row(|_| Ok(()))? else {
+        let Some(line) = self.next_row()? else {
             return self.marks.finish(self.outline.separator).map(|()| None);
         };
         make_room(values, self.outline.columns, usize::MAX)?;
         self.outline.each_cell(&line, |cell, column| {
             let cell = inside_quotes(cell).unwrap_or(cell);
-            let value = self.marks.parse(cell, (line.number, column)).and_then(Number::to);
+            let is_gap = self.lines.options.gaps.is_some_and(|gaps| gaps.contains(&cell));
+            let value = self.marks.parse(cell, is_gap, (line.number, column)).and_then(Number::to);
             values.push(value.map_err(|cause| at(line.number, column, cause))?);
             Ok(())
         })?;
         Ok(Some(line.number))
     }
 
-    /// The next line of data. Comments on the way are shown to `check`.
-    fn next_row(&mut self, check: impl Fn(&Line) -> io::Result<()>) -> io::Result<Option<Line>> {
+    /// The next line of data. Where a row may hold text, it may also start as a comment does.
+    fn next_row(&mut self) -> io::Result<Option<Line>> {
+        let Outline { separator, columns, .. } = self.outline;
+        let may_be_row = self.lines.options.takes_text && separator != b' ';
         loop {
             match self.first_rows.pop_front().map_or_else(|| self.lines.next(), |l| Ok(Some(l)))? {
-                Some(line) if line.is_comment => check(&line)?,
-                Some(line) if line.is_lone_gap() && self.outline.columns > 1 => {}
+                Some(line) if line.is_comment && may_be_row && line.count(separator) == columns => {
+                    let fix = "say which with Options::comment";
+                    refuse!("line {} could be a comment or a row; {fix}", line.number);
+                }
+                Some(line) if self.is_skipped(&line) => {}
                 line => return Ok(line),
             }
         }
+    }
+
+    /// A spreadsheet saves the space around a table as bare separators. But `"",""` was written
+    /// on purpose, and so was a comma between tabs. One empty cell is no row of several columns.
+    fn is_skipped(&self, line: &Line) -> bool {
+        let Outline { separator, columns, cells, .. } = self.outline;
+        let by = if cells > 1 { separator } else { b',' };
+        let Options { keeps_empty_rows, takes_text, gaps, .. } = self.lines.options;
+        let is_written = || line.text.contains('"') || line.width(by) > 0;
+        let is_kept = || keeps_empty_rows || (takes_text || gaps.is_some()) && is_written();
+        let is_empty = line.is_empty && (!is_kept() || columns > 1 && line.count(separator) == 1);
+        line.is_comment || is_empty || line.is_lone_gap() && columns > 1
     }
 }
 
@@ -163,7 +191,7 @@ impl Outline {
     ) -> io::Result<()> {
         let Self { separator, columns, cells, pattern, .. } = *self;
         let ragged = |column| {
-            let found = line.cells(separator).count();
+            let found = line.count(separator);
             let s = if found == 1 { "" } else { "s" };
             let cause = format!("the row has {found} cell{s}, but line {pattern} has {cells}");
             at(line.number, column, cause)
@@ -212,8 +240,9 @@ struct DecimalMarks {
 }
 
 impl DecimalMarks {
-    fn parse(&mut self, cell: &str, place: (u64, usize)) -> io::Result<Number> {
+    fn parse(&mut self, cell: &str, is_gap: bool, place: (u64, usize)) -> io::Result<Number> {
         let number = match parse_number(cell) {
+            _ if is_gap => return Ok(Number::Float(f64::NAN)),
             Some(integer @ Number::Integer(_)) => return Ok(integer),
             Some(number) => number,
             None if cell.is_empty() => refuse!("the cell is empty"),

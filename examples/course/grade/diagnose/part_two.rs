@@ -16,6 +16,9 @@ pub fn diagnose(
     test: &Test,
     program: Vec<Command>,
 ) -> Option<Finding> {
+    session.allow(1.0);
+    let is_right_at_first = session.passes(&program);
+    session.restart();
     if session.stage.name == "speed"
         && let Some(finding) = speed::examine(session, &program)
     {
@@ -36,6 +39,15 @@ pub fn diagnose(
         if let Some(text) = slips::find(learner, session.stage, op, &failed, goes_back) {
             return Some(Finding { text, op: Some(op.name), example, ..Finding::default() });
         }
+    }
+    if is_right_at_first {
+        let finding = finding?;
+        let state = match session.stage.name {
+            "gpt2" => " `reset` must empty the KV cache, and put its count of tokens back to 0.",
+            "adam" | "transformer" => " An optimizer's state must go with its leaf.",
+            _ => "",
+        };
+        return Some(Finding { text: finding.text + state, ..finding });
     }
     // A rule speaks of one command, and says what the tests before it have shown.
     let rule =

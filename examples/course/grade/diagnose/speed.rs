@@ -23,11 +23,11 @@ const VIEWS: [(&str, &str); 8] = [
 const READERS: [(&str, &str); 7] = [
     ("values", "print x"),
     ("map", "neg z x; print z"),
-    ("zip, on its left", "pattern y 2 2 3 9; sub z x y; print z"),
-    ("zip, on its right", "pattern y 2 2 3 9; sub z y x; print z"),
+    ("zip (as x)", "pattern y 2 2 3 9; sub z x y; print z"),
+    ("zip (as y)", "pattern y 2 2 3 9; sub z y x; print z"),
     ("getitem", "array i 1 2 1 0; getitem z x 1 i; print z"),
-    ("matmul, on its left", "pattern y 2 3 2 9; matmul z x y; print z"),
-    ("matmul, on its right", "pattern y 2 3 2 9; matmul z y x; print z"),
+    ("matmul (as x)", "pattern y 2 3 2 9; matmul z x y; print z"),
+    ("matmul (as y)", "pattern y 2 3 2 9; matmul z y x; print z"),
 ];
 
 fn lines(text: &str) -> Vec<Command> {

@@ -170,7 +170,7 @@ pub fn features(rng: &mut Rng) -> Array {
 }
 
 fn heads(rng: &mut Rng, width: usize) -> usize {
-    pick(rng, &Vec::from_iter((1..=width).filter(|heads| width % heads == 0)))
+    pick(rng, &Vec::from_iter((1..=width).filter(|&heads| width.is_multiple_of(heads))))
 }
 
 pub fn keys(rng: &mut Rng, q: &Array) -> Option<Drawn> {

@@ -275,7 +275,8 @@ pub static OPS: &[Op] = &[
     Op { name: "unfold", draw: layers::window,
         fits: |args, settings| layers::window_of("unfold", args, settings).is_some(),
         forward: "Start from zeros, and copy each pixel of values(x) to its cells. The row is \
-            i·stride + r - padding, which may be negative, and likewise the column.",
+            i·stride + r - padding, which may be negative, and likewise the column. There are \
+            (height + 2·padding - size) / stride + 1 stops down, rounded down, and likewise across.",
         backward: "Fold grad_out to x's height and width, with the same size, stride and padding.",
         ..WINDOW },
     Op { name: "fold", first: layers::patches, draw: layers::sides,

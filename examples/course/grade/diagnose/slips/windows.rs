@@ -61,6 +61,10 @@ impl Model {
             slips("Row 0 or column 0 is taken for padding. The test is 0 <= row, not 0 < row.");
         let squared =
             slips("A row is taken to be `height` long. A pixel is at row·width + column.");
+        let crossed = [
+            slips("The row is checked against the width. It must be below the height."),
+            slips("The column is checked against the height. It must be below the width."),
+        ];
         let one_image = slips("Only the first image is used: the pixel's place leaves out b.");
         let one_channel = slips("Only the first channel is used: the pixel's place leaves out c.");
         let planes =
@@ -73,7 +77,7 @@ impl Model {
             let shift = if inside { shift * stride } else { shift };
             let place =
                 (stop * step + within * if spread { stride } else { 1 }) as i64 - shift as i64;
-            let side = [height, width][axis] as i64;
+            let side = [height, width][axis ^ usize::from(crossed[axis])] as i64;
             let is_inside = (i64::from(edge)..side).contains(&place) || wraps && axis == 1;
             if clamps { Some(place.clamp(0, side - 1)) } else { is_inside.then_some(place) }
         };
@@ -128,7 +132,9 @@ impl Model {
         let text = "Each filter is transposed: its rows meet the window's columns.";
         let rows = self.or(rows, text, &[weight.transpose(2, 3)]);
         let orders = [[0, 2, 3, 1], [0, 3, 1, 2]].map(|axes| weight.permute(axes));
-        let rows = self.or(rows, "channel-order", &orders).reshape([filters as i64, -1]);
+        // The first three ways of this slip are in the patches.
+        let way = self.way("channel-order", 5).and_then(|way| way.checked_sub(3));
+        let rows = way.map_or(rows, |way| orders[way].clone());
         let text = "The weight is read with its axes in the wrong order. It is [filters, channels, \
             size, size], so a plain reshape to [filters, -1] makes each filter a row.";
         let wrong = [weight.transpose(0, 1), weight.reshape([-1, filters as i64]).t()];

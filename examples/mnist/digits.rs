@@ -12,6 +12,7 @@ use super::common::Stop;
 use super::common::terminal::commas;
 use super::find_digits::{self, CHECKOUT};
 use super::flags::{Flags, Preset};
+use super::shift::shift;
 use super::train::Batch;
 
 /// LeNet's convolutions and poolings leave nothing of a shorter side.
@@ -28,6 +29,8 @@ pub struct Digits {
     test: DataLoader<u8>,
     /// The mean and the standard deviation that pixels from 0 to 1 are normalised by.
     normal: (f32, f32),
+    /// The most pixels by which a training image is moved.
+    shift: usize,
 }
 
 impl Digits {
@@ -46,6 +49,12 @@ impl Digits {
             let cause = format!("the images are {rows}×{columns}; {rule}");
             return Err(Stop::file(flags.data.as_deref().unwrap_or(checkout), cause));
         }
+        let most = rows.min(columns) / 2;
+        if flags.shift > most {
+            let cause =
+                format!("a larger one can move most of a {rows}×{columns} image out of sight");
+            return Err(Stop::BadFlag(format!("--shift must be at most {most}: {cause}")));
+        }
         let largest = largest_batch(flags.recipe, rows * columns, mnist.classes);
         if flags.batch_size.min(train.labels.len()) > largest {
             let advice = format!("give a --batch-size of at most {largest}");
@@ -56,13 +65,15 @@ impl Digits {
             train: DataLoader::new(train.images.clone(), train.labels.clone(), flags.batch_size),
             test: DataLoader::new(test.images.clone(), test.labels.clone(), test_batch_size),
             normal: if flags.recipe == Preset::Classic { (0.28, 0.35) } else { (0.0, 1.0) },
+            shift: flags.shift,
             mnist,
         })
     }
 
-    /// One pass over the training set, in a new order.
+    /// One pass over the training set, in a new order and with new shifts.
     pub fn train(&self, rng: &mut Rng) -> impl Iterator<Item = Batch> {
-        self.train.shuffled(rng).map(|(pixels, labels)| (self.to_input(&pixels), labels))
+        let batches = self.train.shuffled(rng);
+        batches.map(|(pixels, labels)| (self.to_input(&shift(&pixels, self.shift, rng)), labels))
     }
 
     /// One pass over the test set, in its own order.

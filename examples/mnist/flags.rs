@@ -17,7 +17,10 @@ Usage: cargo run --release --example mnist -- [FLAGS]
   --epochs N      passes over the training set; 0 only tests
   --batch-size N  images in each step
   --lr RATE       the learning rate at the start
-  --seed N        decides the first weights and the shuffling (default 0)
+  --shift N       move each training image by up to N pixels each way, anew
+                  in every epoch (default 0); 2 suits lenet
+  --seed N        decides the first weights, the shuffling and the shifts
+                  (default 0)
   --save FILE     write the model after every epoch, as safetensors that
                   PyTorch can load
   --load FILE     start from a saved model; give the same --recipe
@@ -57,7 +60,9 @@ pub struct Flags {
     pub momentum: f64,
     /// SGD's weight decay.
     pub weight_decay: f64,
-    /// For the first weights and the shuffling.
+    /// The most pixels by which a training image is moved, along each axis.
+    pub shift: usize,
+    /// For the first weights, the shuffling and the shifts.
     pub seed: u64,
     /// Where to write the trained model.
     pub save: Option<PathBuf>,
@@ -74,6 +79,7 @@ impl Flags {
             "--epochs",
             "--batch-size",
             "--lr",
+            "--shift",
             "--seed",
             "--save",
             "--load",
@@ -100,6 +106,7 @@ impl Flags {
             rate: args.value("--lr", "a finite number above 0", positive)?.unwrap_or(rate),
             momentum,
             weight_decay,
+            shift: args.whole("--shift", 0..=1_000_000)?.unwrap_or(0),
             seed: args.whole("--seed", 0..=u64::MAX)?.unwrap_or(0),
             save: args.path("--save")?,
             load: args.path("--load")?,

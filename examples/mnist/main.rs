@@ -14,6 +14,8 @@ pub mod draw;
 #[path = "../common/find_digits.rs"]
 pub mod find_digits;
 pub mod flags;
+pub mod lenet;
+pub mod shift;
 pub mod train;
 
 use std::process::ExitCode;
@@ -35,18 +37,7 @@ pub fn model(recipe: Preset, size: [usize; 2], classes: usize, rng: &mut Rng) ->
     match recipe {
         Preset::Mlp => Sequential::new(Flatten).then(Mlp::new([pixels, 256, 128, classes], rng)),
         Preset::Classic => Sequential::new(Flatten).then(Mlp::new([pixels, 64, 64, classes], rng)),
-        Preset::Lenet => {
-            // Each pooling halves a side, and the unpadded convolution trims 4: 28, 14, 10, 5.
-            let [rows, columns] = size.map(|side| (side / 2 - 4) / 2);
-            Sequential::new(Conv2d::new(1, 6, 5, rng).padding(2))
-                .then(Relu)
-                .then(MaxPool2d::new(2))
-                .then(Conv2d::new(6, 16, 5, rng))
-                .then(Relu)
-                .then(MaxPool2d::new(2))
-                .then(Flatten)
-                .then(Mlp::new([16 * rows * columns, 120, 84, classes], rng))
-        }
+        Preset::Lenet => lenet::lenet(size, classes, rng),
     }
 }
 

@@ -12,6 +12,7 @@ use crate::programs::mnist::common::Stop;
 use crate::programs::mnist::digits::Digits;
 use crate::programs::mnist::draw::{Answer, confusion_matrix, worst_mistakes};
 use crate::programs::mnist::flags::{Flags, Preset};
+use crate::programs::mnist::shift::shift;
 use crate::terminal::{PLAIN, check_fit};
 use crate::{folder, words};
 
@@ -48,6 +49,7 @@ fn a_bad_flag_is_named_with_what_it_should_be() {
         ("--epochs 18446744073709551615", "--epochs must be"),
         ("--batch-size 0", "--batch-size must be a whole number from 1"),
         ("--seed 18446744073709551616", "--seed must be"),
+        ("--shift -1", "--shift must be a whole number from 0"),
         ("--lr 0", "--lr must be a finite number above 0"),
         ("--lr -0.1", "--lr must be"),
         ("--lr nan", "--lr must be"),
@@ -122,6 +124,47 @@ fn images_or_batches_too_large_for_memory_are_refused() {
     assert!(matches!(load("", 5, 513), Some(Stop::Failed(text)) if text.contains("513×513")));
     assert!(matches!(load("--recipe lenet", 120, 512), Some(Stop::BadFlag(_))));
     assert_eq!(load("--recipe lenet --batch-size 1000000", 5, 512), None);
+}
+
+#[test]
+fn a_shift_gives_each_image_any_of_the_moves_equally_often() {
+    // The nine ways to move [[1, 2, 3], [4, 5, 6]] by up to one pixel.
+    let moves = [
+        [[0, 0, 0, 0, 1, 2], [0, 0, 0, 1, 2, 3], [0, 0, 0, 2, 3, 0]],
+        [[0, 1, 2, 0, 4, 5], [1, 2, 3, 4, 5, 6], [2, 3, 0, 5, 6, 0]],
+        [[0, 4, 5, 0, 0, 0], [4, 5, 6, 0, 0, 0], [5, 6, 0, 0, 0, 0]],
+    ];
+    let images = Array::from_vec([1, 2, 3, 4, 5, 6].repeat(900), [900, 2, 3]);
+    let moved = shift(&images, 1, &mut Rng::new(0));
+    assert_eq!(moved.shape(), [900, 2, 3]);
+    let moved = moved.to_vec();
+    let count = |image: &[u8; 6]| moved.chunks(6).filter(|moved| moved == image).count();
+    let counts: Vec<usize> = moves.as_flattened().iter().map(count).collect();
+    assert_eq!(counts.iter().sum::<usize>(), 900);
+    // Each count has a mean of 100, and a standard deviation of √(900 · 1/9 · 8/9) = 9.4.
+    assert!(counts.iter().all(|count| (60..140).contains(count)), "{counts:?}");
+}
+
+#[test]
+fn no_shift_takes_no_random_number() {
+    let (images, mut rng) = (Array::from_vec(vec![1, 2, 3, 4], [1, 2, 2]), Rng::new(0));
+    assert_eq!(shift(&images, 0, &mut rng), images);
+    assert_eq!(rng.next_u64(), Rng::new(0).next_u64());
+}
+
+#[test]
+fn only_training_images_are_shifted_and_they_keep_their_labels() {
+    let first_batches = |line| {
+        let flags = Flags::parse(words(line)).unwrap();
+        let digits = Digits::load_with(&flags, Path::new("nowhere")).unwrap();
+        let batches = [digits.train(&mut Rng::new(0)).next(), digits.test().next()];
+        batches.map(|batch| batch.map(|(images, labels)| (images.array().clone(), labels)).unwrap())
+    };
+    let [train, test] = first_batches("--recipe classic");
+    let [moved_train, moved_test] = first_batches("--recipe classic --shift 2");
+    assert!(moved_test == test && moved_train.1 == train.1 && moved_train.0 != train.0);
+    // What enters the frame is black, which this recipe makes (0 − 0.28) / 0.35 = −0.8.
+    assert!(moved_train.0.select(3, 0).select(2, 0).allclose(-0.8, 1e-6, 0.0));
 }
 
 fn answer(label: usize, guess: usize, loss: f32) -> Answer {
@@ -208,6 +251,7 @@ fn mnist_refuses_before_it_trains() {
         ("mnist --data no\nwhere\x1b", 1, r"no\nwhere\u{1b}"),
         ("mnist --data . --save no/folder", 1, "no/folder"),
         ("mnist --data . --load train-labels", 1, "train-labels"),
+        ("mnist --data . --shift 6", 2, "--shift must be at most 5"),
         ("mnist --data . --recipe lenet", 1, "11×11; lenet needs 12"),
     ] {
         assert_eq!(refused(&folder, line, status, expected), "");

@@ -20,7 +20,7 @@ fn help_lists_every_flag_within_80_columns() {
         assert!(help.lines().all(|line| line.len() <= 80), "{help}");
     };
     let Err(Stop::Help(help)) = Flags::parse(words("--help")) else { panic!("no help") };
-    check(help, "recipe data epochs batch-size lr seed save load help");
+    check(help, "recipe data epochs batch-size lr shift seed save load help");
     let Err(gpt::common::Stop::Help(help)) = gpt::flags::Flags::parse(words("--seed 1 -h")) else {
         panic!("no help")
     };

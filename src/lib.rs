@@ -27,8 +27,8 @@
 //!
 //! [`guide::pytorch`] translates PyTorch's names, has recipes for some that are missing, and lists
 //! the departures that we know of.
-//! [`guide::running`] covers environment variables, threads, repeatability and memory, and
-//! [`guide::duals`] the limits of forward mode.
+//! [`guide::running`] covers environment variables, threads, repeatability and memory,
+//! [`guide::duals`] the limits of forward mode, and [`guide::web`] your model in a web page.
 
 // Where `#[inline]` stands on a large function, as all through `inspect/gradcheck/`, it is not for
 // speed. It leaves the function to be compiled by the programs that call it, and by no others.

@@ -28,3 +28,6 @@ pub mod pytorch {}
 ///
 #[doc = include_str!("running.md")]
 pub mod running {}
+
+#[doc = include_str!("web.md")]
+pub mod web {}

@@ -44,7 +44,7 @@ def expect(holds: object, complaint: str, report: str) -> None:
 
 
 def failed_at(report: str) -> str | None:
-    found = re.search(r"^✗ +(?:\d+ +)?([a-z-]+)", report, re.MULTILINE)
+    found = re.search(r"^✗ +(?:\d+ +)?([a-z][a-z\d-]*)", report, re.MULTILINE)
     return found[1] if found else None
 
 

@@ -148,8 +148,10 @@ impl Reference {
                 && let Some(grad) = tensor.grad()
             {
                 // The keys' bias moves all of a row's scores alike, so its true gradient is 0.
-                fact.is_noisy |= label(position - 1, args.len() - 1).starts_with("qkv_b")
-                    || grad.iter().any(|g| g != 0.0 && g.abs() < 1e-5);
+                // A gradient of 0 may be a tiny one in f64, unless it is an unused position's.
+                let label = label(position - 1, args.len() - 1);
+                fact.is_noisy |= label.starts_with("qkv_b")
+                    || grad.iter().any(|g| g.abs() < 1e-5 && (g != 0.0 || label != "places"));
             }
             (fact.array, fact.needs_grad) = (tensor.array().clone(), tensor.needs_grad());
         }

@@ -4,10 +4,10 @@ use std::collections::HashMap;
 
 use super::graph::{Graph, settings};
 use super::record::record;
-use super::text::brief;
+use super::text::marked;
 use crate::autograd::{Event, Tensor, extras, walk_back};
 use crate::escape::printable;
-use crate::{Array, Float};
+use crate::{Array, Float, higher_order::op_of, ops::more::Op};
 
 /// One backward pass.
 pub struct Pass<'a, T> {
@@ -52,7 +52,8 @@ pub fn steps<T: Float>(end: &Tensor<T>, end_grad: Array<T>) -> Vec<Step<T>> {
             (Event::Unbroadcast { before, after }, _) => sums.push((before, after)),
             (Event::ToParent { position, parent, grad }, Some(step)) => {
                 totals.entry(parent.id()).or_insert_with(|| grad.clone());
-                let sums = take_sums(&mut sums, &grad);
+                let divides = matches!(op_of(&step.tensor), Some(Op::Divide));
+                let sums = take_sums(&mut sums, &grad, divides);
                 step.shares.push(Share { position, parent, grad, sums, meeting: None });
             }
             (Event::PathsMeet { parent, total }, Some(step)) => {
@@ -69,14 +70,14 @@ pub fn steps<T: Float>(end: &Tensor<T>, end_grad: Array<T>) -> Vec<Step<T>> {
 
 /// Takes the sums that went into `grad`. An op may have made those of all its arguments at once.
 ///
-/// Subtraction and division sum first and then negate, which is less work. They are told the other
+/// Division sums first and then negates, which is less work. It is told the other
 /// way round, so that what is summed is the chain rule's own result.
-fn take_sums<T: Float>(sums: &mut Vec<Sum<T>>, grad: &Array<T>) -> Vec<Sum<T>> {
+fn take_sums<T: Float>(sums: &mut Vec<Sum<T>>, grad: &Array<T>, divides: bool) -> Vec<Sum<T>> {
     let Some(i) = sums.iter().position(|(_, sum)| same(sum, grad) || same(&-sum, grad)) else {
         return sums.extract_if(.., |(_, sum)| sum.shape() == grad.shape()).collect();
     };
     let (terms, sum) = sums.remove(i);
-    vec![if same(&sum, grad) { (terms, sum) } else { (-terms, -sum) }]
+    vec![if divides && !same(&sum, grad) { (-terms, -sum) } else { (terms, sum) }]
 }
 
 /// Whether the values have the same bits, so that even the sign of a 0 counts.
@@ -96,7 +97,7 @@ impl<'a, T: Float> Pass<'a, T> {
         match (self.graph.name_of(tensor), self.numbers.get(&tensor.id())) {
             (Some(name), _) => name.into(),
             (None, Some(step)) => format!("#{step}"),
-            (None, None) if tensor.ndim() == 0 => brief(tensor.array()),
+            (None, None) if tensor.ndim() == 0 => marked(tensor.array()),
             (None, None) => "constant".into(),
         }
     }

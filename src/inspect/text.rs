@@ -19,8 +19,13 @@ pub fn is_summarised<T: Float>(array: &Array<T>) -> bool {
     array.is_empty() || array.len() > MOST_SHOWN
 }
 
-/// Such as `[[1, 2], [3, 4]]` or `shape [64, 10], norm ≈3.162`.
+/// Such as `[[1, 2], [3, 4]]` or `shape [64, 10], norm 3.162`.
 pub fn brief<T: Float>(array: &Array<T>) -> String {
+    marked(array).replace('≈', "")
+}
+
+/// [`brief`] for a page or a picture, where `≈` marks what was rounded.
+pub fn marked<T: Float>(array: &Array<T>) -> String {
     if is_summarised(array) {
         format!("shape {:?}, {}", array.shape(), norm(array))
     } else {
@@ -62,10 +67,10 @@ fn nested<T: Float>(array: &Array<T>, width: usize, per_line: usize) -> String {
     format!("[{}]", Vec::from_iter(lines.map(|line| line.join(", "))).join(",\n"))
 }
 
-/// `x` to four digits, or to all five or six that stand before its point.
+/// `x` to four digits, or to all five that stand before its point.
 fn number<T: Float>(x: T) -> String {
     let x = x.to_f64();
-    if (1e4..1e6).contains(&x.abs()) { format!("{x:.0}") } else { rounded(x, 4) }
+    if (1e4..1e5).contains(&x.abs()) { format!("{x:.0}") } else { rounded(x, 4) }
 }
 
 /// `≈`, if any value would not be read back from its text as it is.

@@ -11,8 +11,8 @@ impl<T: Float> Graph<T> {
     /// comes in, the gradient that goes to each parent, each sum that undoes a broadcast, and the
     /// running total where paths meet. A tensor with no name goes by the number of its step.
     ///
-    /// Arrays of up to 12 elements appear as numbers, and others as shape and norm. `≈` marks those
-    /// that were rounded, to four digits or to a whole number. The stored gradients stay as they were.
+    /// Arrays of up to 12 elements appear as numbers, and others as shape and norm. Numbers
+    /// are rounded to four or five digits. The stored gradients stay as they were.
     pub fn trace(&self) -> String {
         if !self.end.needs_grad() {
             return "This tensor is a constant, so no gradient flows back from it.\n".into();

@@ -23,7 +23,7 @@ fn the_first_op_to_make_one_going_forward() {
     assert_finds(|| no_grad(|| -1.0 / (&x - 2.0)), &["forward: divide at ", "made -inf at [0, 1]"]);
     // 20 values, of which 0 is the least and 19 the greatest.
     let many = Tensor::from(Array::arange(0.0, 20.0, 1.0));
-    assert_finds(|| many.log(), &["shape [20], norm ≈49.7, from 0 to 19"]);
+    assert_finds(|| many.log(), &["shape [20], norm 49.7, from 0 to 19"]);
 }
 
 #[test]

@@ -108,10 +108,10 @@ fn a_sum_undoes_a_broadcast() {
     let html = page(&x * &b);
     assert_eq!(frames(&html, "send"), ["Back to b|[2, 5]|2|[1, 3]|[2, 15]"]);
     assert_eq!(frames(&html, "unbroadcast"), ["Unbroadcast [2] to [] for b|[2, 15]|17"]);
-    // −1 − 3 = −4.
+    // −(1 + 3) = −4.
     let html = page(&x - &b);
-    assert_eq!(frames(&html, "send"), ["Back to b|[2, 5]|2|[1, 3]|[-1, -3]"]);
-    assert_eq!(frames(&html, "unbroadcast"), ["Unbroadcast [2] to [] for b|[-1, -3]|-4"]);
+    assert_eq!(frames(&html, "unbroadcast"), ["Unbroadcast [2] to [] for b|[1, 3]|4"]);
+    assert_eq!(frames(&html, "send"), ["Back to b|[2, 5]|2|[1, 3]|-4"]);
     // The slope of x/b is −x/b², so the terms are −1·2/4 and −3·5/4.
     let html = page(&x / &b);
     assert_eq!(frames(&html, "send"), ["Back to b|[2, 5]|2|[1, 2.5]|[1, 3]|[-0.5, -3.75]"]);
@@ -123,7 +123,7 @@ fn a_sum_undoes_a_broadcast() {
     let back = |grad: &Array, _: &Array, _: &Array| ndgrad::ops::unbroadcast(grad, &[]) * 10.0;
     let html = page(Tensor::unary("tens", &b, Array::new([20.0, 20.0]), back));
     assert_eq!(frames(&html, "unbroadcast"), ["Unbroadcast [2] to [] for b|[1, 3]|4"]);
-    assert_eq!(frames(&html, "send")[1], "Back to b|2|[20, 20]|[1, 3]|40");
+    assert_eq!(frames(&html, "send"), ["Back to b|2|[20, 20]|[1, 3]|40"]);
 }
 
 #[test]

@@ -14,7 +14,7 @@ fn a_gradient_is_traced_and_drawn_like_any_tensor() {
     let y = x.sin();
     let (slope, line) = located!(grad(&y, &x));
     let graph = Graph::new(&slope).name("x", &x).values().grads();
-    assert_says(graph.trace(), &[&format!("cos(x) at {line}"), "to x (argument 0): ≈-0.479"]);
+    assert_says(graph.trace(), &[&format!("cos(x) at {line}"), "to x (argument 0): -0.479"]);
     for picture in [graph.to_dot(), graph.to_svg(), graph.to_html()] {
         assert_says(picture, &["multiply", "cos", "-0.479"]);
     }

@@ -129,14 +129,16 @@ impl<T: Float> Page<'_, T> {
         let send = |answer: String| ("send", format!("Back to {name}"), given.clone() + &answer);
         let mut frames = Vec::new();
         for (terms, sum) in &share.sums {
+            // Subtraction sums the gradient as it came, and has its own frame afterwards.
+            let sums_first = same(terms, &self.totals[&op.id()].1) && !same(sum, &share.grad);
             let (wide, own, terms) = (terms.shape(), sum.shape(), self.number(terms));
-            frames.push(send(terms.row("in the broadcast shape")));
+            frames.extend((!sums_first).then(|| send(terms.row("in the broadcast shape"))));
             let sum = if same(sum, &share.grad) { sent.clone() } else { self.number(sum) };
             let label = format!("the sum over axes {:?} of", stretched_axes(wide, own));
             let title = format!("Unbroadcast {wide:?} to {own:?} for {name}");
             frames.push(("unbroadcast", title, terms.row(&label) + &sum.row("is")));
         }
-        // With no sum, this is the only frame. After one, an op of the user's may have more to do.
+        // With no sum, this is the only frame. After one, the op may have more to do.
         if !share.sums.last().is_some_and(|(_, sum)| same(sum, &share.grad)) {
             frames.push(send(sent.row(&to)));
         }

@@ -3,7 +3,7 @@
 use super::*;
 use crate::array::Picks;
 use crate::higher_order::{Rerun, args_of, rule_of, take};
-use crate::inspect::text::{brief, index_of};
+use crate::inspect::text::{index_of, marked};
 use crate::nn::Visible;
 
 /// An op with more arguments, such as a long `stack`, has the rest left out.
@@ -29,9 +29,9 @@ pub fn row(class: &str, label: &str, text: &str) -> String {
 
 pub fn listed<T: Float>(array: &Array<T>) -> String {
     if array.len() > MOST_LISTED {
-        return format!("{}\nstarts {}", brief(array), brief(&array.iter().take(3).collect()));
+        return format!("{}\nstarts {}", marked(array), marked(&array.iter().take(3).collect()));
     }
-    if array.is_empty() { brief(array) } else { aligned(array).join("\n") }
+    if array.is_empty() { marked(array) } else { aligned(array).join("\n") }
 }
 
 /// All that the op behind `out` was given.
@@ -39,7 +39,7 @@ pub fn given<T: Float>(pass: &Pass<T>, out: &Tensor<T>) -> String {
     let args = args_of(out);
     let named = args.iter().take(MOST_ARGS).map(|arg| (pass.name(arg), arg.array().clone()));
     // The call already shows a constant such as the 2 of `multiply(2, x)`.
-    let mut given = Vec::from_iter(named.filter(|(name, array)| *name != brief(array)));
+    let mut given = Vec::from_iter(named.filter(|(name, array)| *name != marked(array)));
     given.extend(op_of(out).into_iter().flat_map(|op| held(op, args[0].array(), out.array())));
     if let Some(Rerun::<Visible>(visible)) = rule_of(out) {
         let [hidden, _] = visible.hidden(args[0].size(-2), args[1].size(-2));

@@ -1,9 +1,9 @@
 //! Our side of the guide's list of departures. The comments say what PyTorch 2.13 does.
 
-use ndgrad::nn::{avg_pool2d, max_pool2d};
+use ndgrad::nn::{Gru, Lstm, RmsNorm, avg_pool2d, max_pool2d};
 use ndgrad::prelude::*;
 
-use crate::common::catch;
+use crate::common::{assert_close, catch};
 
 #[track_caller]
 fn assert_refused<R>(op: &str, work: impl FnOnce() -> R) {
@@ -18,6 +18,9 @@ fn what_pytorch_accepts_and_we_refuse() {
     assert_refused("max_pool2d", || max_pool2d(&image, 2, 2, 0));
     assert_refused("avg_pool2d", || avg_pool2d(&image, 2, 2, 0));
     assert_refused("batch_norm", || BatchNorm::new(2).forward(&Tensor::ones([0, 2])));
+    let sequence = Tensor::ones([4, 3]);
+    assert_refused("Lstm", || Lstm::new(3, 2, 1, &mut Rng::new(0)).forward(&sequence));
+    assert_refused("Gru", || Gru::new(3, 2, 1, &mut Rng::new(0)).forward(&sequence));
     assert_refused("clamp", || image.clamp(3.0, 1.0));
     assert_refused("pad", || image.pad([0, 0, -1], [0, 0, 0], 0.0));
 
@@ -45,4 +48,12 @@ fn what_gives_another_answer() {
     assert!(x.grad().unwrap().iter().all(f32::is_nan), "{:?}", x.grad());
     // `x.double()` needs a gradient.
     assert!(!Tensor::from(x.array().cast::<f64>()).needs_grad());
+}
+
+#[test]
+fn an_rms_norm_cast_to_f64_keeps_the_eps_of_f32() {
+    let (norm, x) = (RmsNorm::new(1).cast(), Tensor::from(Array::from([2f64.powi(-12)])));
+    // 2⁻¹² / √(2⁻²⁴ + 2⁻²³) = 1 / √3. The second value is PyTorch's.
+    assert_close(norm.forward(&x).array(), [3f64.powf(-0.5)], 1e-14);
+    assert_close(norm.eps(f64::EPSILON).forward(&x).array(), [0.9999999981373549], 1e-14);
 }

@@ -43,7 +43,7 @@ impl Conv2d {
         let [rows, columns] = pair("Conv2d", "window size", size, 1);
         let shape = [filters, per_group("Conv2d", channels, filters, groups), rows, columns];
         let (weight, bias) = weight_and_bias(&shape, filters, rng);
-        Self { weight, bias, options: ConvOptions::of("Conv2d").groups(groups) }
+        Self { weight, bias: Some(bias), options: ConvOptions::of("Conv2d").groups(groups) }
     }
 }
 
@@ -89,7 +89,7 @@ impl<T: Float> Module<T> for Conv2d<T> {
     }
 
     fn describe(&self) -> String {
-        describe(self.options, &self.weight.shape(), [1, 0])
+        describe(self.options, &self.weight.shape(), 1)
     }
 }
 
@@ -126,7 +126,7 @@ impl Conv1d {
         let [size, _] = pair("Conv1d", "window size", size, 1);
         let shape = [filters, per_group("Conv1d", channels, filters, groups), size];
         let (weight, bias) = weight_and_bias(&shape, filters, rng);
-        Self { weight, bias, options: ConvOptions::of("Conv1d").groups(groups) }
+        Self { weight, bias: Some(bias), options: ConvOptions::of("Conv1d").groups(groups) }
     }
 }
 
@@ -172,7 +172,7 @@ impl<T: Float> Module<T> for Conv1d<T> {
     }
 
     fn describe(&self) -> String {
-        describe(self.options, &self.weight.shape(), [1, 0])
+        describe(self.options, &self.weight.shape(), 1)
     }
 }
 
@@ -202,7 +202,7 @@ impl ConvTranspose2d {
     pub fn new(channels: usize, outputs: usize, size: impl Ints, rng: &mut Rng) -> Self {
         let [rows, columns] = pair("ConvTranspose2d", "window size", size, 1);
         let (weight, bias) = weight_and_bias(&[channels, outputs, rows, columns], outputs, rng);
-        Self { weight, bias, options: ConvOptions::of("ConvTranspose2d") }
+        Self { weight, bias: Some(bias), options: ConvOptions::of("ConvTranspose2d") }
     }
 }
 
@@ -254,28 +254,21 @@ impl<T: Float> Module<T> for ConvTranspose2d<T> {
     }
 
     fn describe(&self) -> String {
-        describe(self.options, &self.weight.shape(), [0, 1])
+        describe(self.options, &self.weight.shape(), 0)
     }
 }
 
 /// A weight of this shape, and a bias for this many output channels.
 #[track_caller]
-fn weight_and_bias(
-    shape: &[usize],
-    outputs: usize,
-    rng: &mut Rng,
-) -> (Parameter, Option<Parameter>) {
+fn weight_and_bias(shape: &[usize], outputs: usize, rng: &mut Rng) -> (Parameter, Parameter) {
     let fan_in = shape[1..].iter().fold(1usize, |n, &size| n.saturating_mul(size));
-    (random_parameter(fan_in, shape, rng), Some(random_parameter(fan_in, outputs, rng)))
+    (random_parameter(fan_in, shape, rng), random_parameter(fan_in, outputs, rng))
 }
 
-/// Such as `Conv2d(1 → 6, 5×5)`. The two axes of the weight's shape are those of the channels.
-fn describe(
-    options: ConvOptions,
-    shape: &[usize],
-    [input_axis, output_axis]: [usize; 2],
-) -> String {
-    let (inputs, outputs) = (shape[input_axis] * options.groups, shape[output_axis]);
+/// Such as `Conv2d(1 → 6, 5×5)`. The weight has the input's channels on `axis`, 0 or 1, and the
+/// output's on the other.
+fn describe(options: ConvOptions, shape: &[usize], axis: usize) -> String {
+    let (inputs, outputs) = (shape[axis] * options.groups, shape[1 - axis]);
     let size = Vec::from_iter(shape[2..].iter().map(usize::to_string)).join("×");
     format!("{}({inputs} → {outputs}, {size})", options.owner)
 }

@@ -28,7 +28,7 @@ pub fn convolve<T: Float>(
     back.add(1, move |grad_out, _, args| conv2d_back1(grad_out, args[0], &window));
     back.add(2, |grad_out, _, _| grad_out.sum_over([0, 2, 3]));
     let args = Vec::from_iter([x, weight].into_iter().chain(bias));
-    record("conv2d", args, &kwargs(&window), out, back, ConvRule(window))
+    record("conv2d", args, &kwargs(&window), out, back, Conv::Plain(window))
 }
 
 /// The backward function of a convolution, as an op: `x` stands where `grad_out` did. Both are
@@ -44,7 +44,7 @@ pub fn convolve_transposed<T: Float>(
         move |grad_out, _, _, weight| conv2d_forward(grad_out, weight, None, &window),
         move |grad_out, _, x, _| conv2d_back1(x, grad_out, &window),
     );
-    record("conv_transpose2d", [x, weight], &kwargs(&window), out, back, TransposedRule(window))
+    record("conv_transpose2d", [x, weight], &kwargs(&window), out, back, Conv::Transposed(window))
 }
 
 /// The gradient of a convolution's weight, from that of its result and from its input, as an op.
@@ -55,40 +55,27 @@ fn filter_grad<T: Float>(g: &Tensor<T>, x: &Tensor<T>, window: Window) -> Tensor
         move |weight, _, _, x| conv2d_forward(x, weight, None, &window),
         move |weight, _, g, _| conv2d_back0(g, weight, &window),
     );
-    record("filter_grad", [g, x], &kwargs(&window), out, back, FilterGradRule(window))
+    record("filter_grad", [g, x], &kwargs(&window), out, back, Conv::FilterGrad(window))
 }
 
-struct ConvRule(Window);
+/// The three ops. The gradient of each is one of the other two.
+enum Conv {
+    Plain(Window),
+    Transposed(Window),
+    /// It gives an array of the weight's shape, so its gradient `g` can serve as a weight.
+    FilterGrad(Window),
+}
 
-impl<T: Float> Rule<T> for ConvRule {
+impl<T: Float> Rule<T> for Conv {
     fn at(&self, position: usize, g: &Tensor<T>, _: &Tensor<T>, args: &[Tensor<T>]) -> Tensor<T> {
-        match position {
-            0 => convolve_transposed(g, &args[1], self.0),
-            1 => filter_grad(g, &args[0], self.0),
-            _ => g.sum_over([0, 2, 3]),
-        }
-    }
-}
-
-struct TransposedRule(Window);
-
-impl<T: Float> Rule<T> for TransposedRule {
-    fn at(&self, position: usize, g: &Tensor<T>, _: &Tensor<T>, args: &[Tensor<T>]) -> Tensor<T> {
-        match position {
-            0 => convolve(g, &args[1], None, self.0),
-            _ => filter_grad(&args[0], g, self.0),
-        }
-    }
-}
-
-/// This op gives an array of the weight's shape, so its gradient `w` can serve as a weight.
-struct FilterGradRule(Window);
-
-impl<T: Float> Rule<T> for FilterGradRule {
-    fn at(&self, position: usize, w: &Tensor<T>, _: &Tensor<T>, args: &[Tensor<T>]) -> Tensor<T> {
-        match position {
-            0 => convolve(&args[1], w, None, self.0),
-            _ => convolve_transposed(&args[0], w, self.0),
+        match (self, position) {
+            (&Self::Plain(window), 0) => convolve_transposed(g, &args[1], window),
+            (&Self::Plain(window), 1) => filter_grad(g, &args[0], window),
+            (&Self::Plain(_), _) => g.sum_over([0, 2, 3]),
+            (&Self::Transposed(window), 0) => convolve(g, &args[1], None, window),
+            (&Self::Transposed(window), _) => filter_grad(&args[0], g, window),
+            (&Self::FilterGrad(window), 0) => convolve(&args[1], g, None, window),
+            (&Self::FilterGrad(window), _) => convolve_transposed(&args[0], g, window),
         }
     }
 }

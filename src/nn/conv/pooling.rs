@@ -19,11 +19,7 @@ pub fn max_pool2d<T: Float>(
     stride: impl Ints,
     padding: impl Ints,
 ) -> Tensor<T> {
-    max_pool(x, pooling_window("max_pool2d", x.shape(), size, stride, padding))
-}
-
-#[track_caller]
-fn max_pool<T: Float>(x: &Tensor<T>, window: Window) -> Tensor<T> {
+    let window = pooling_window("max_pool2d", x.shape(), size, stride, padding);
     let (out, winners) = maxima(x.array(), &window);
     let saved = winners.clone();
     let back = BackFuncs::unary(move |grad_out, _, x| max_pool2d_back(grad_out, x, &saved));
@@ -87,11 +83,7 @@ pub fn avg_pool2d<T: Float>(
     stride: impl Ints,
     padding: impl Ints,
 ) -> Tensor<T> {
-    avg_pool(x, pooling_window("avg_pool2d", x.shape(), size, stride, padding))
-}
-
-#[track_caller]
-fn avg_pool<T: Float>(x: &Tensor<T>, window: Window) -> Tensor<T> {
+    let window = pooling_window("avg_pool2d", x.shape(), size, stride, padding);
     let out = means(x.array(), &window);
     let back = BackFuncs::unary(move |grad_out, _, _| avg_pool2d_back(grad_out, &window));
     record("avg_pool2d", [x], &kwargs(&window), out, back, AvgPoolRule(window))

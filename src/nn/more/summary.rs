@@ -32,10 +32,9 @@ pub fn short_name(type_name: &str) -> String {
 }
 
 fn with_commas(count: usize) -> String {
-    if count < 1000 {
-        count.to_string()
-    } else {
-        format!("{},{:03}", with_commas(count / 1000), count % 1000)
+    match count {
+        ..1000 => count.to_string(),
+        _ => format!("{},{:03}", with_commas(count / 1000), count % 1000),
     }
 }
 

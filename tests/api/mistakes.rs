@@ -277,7 +277,7 @@ fn losses_and_layer_functions() {
     refuses("batch_norm: *[1, 4]*too few", || batch_norm(&zeros([1, 4]), row, row, 0.1));
     refuses("attention: *[[2, 3], [3, 2], [2, 3]]", || attention(x, &x.t(), x, false));
     let (two, three) = (&zeros([2, 1, 1]), &zeros([3, 1, 1]));
-    refuses("matmul: *[2, 1, 1]*[3, 1, 1]", || nn::attention(two, two, three, true));
+    refuses("attention: *[2, 1, 1]*[3, 1, 1]*broadcast", || nn::attention(two, two, three, true));
 }
 
 #[test]
@@ -314,6 +314,16 @@ fn norms_and_masked_attention() {
     refuses("MultiheadAttention: *[5, 2, 3]", || layer.attend(batch, x, x, mask));
     refuses("MultiheadAttention: *[5, 2, 3]", || layer.attend(x, x, batch, mask));
     refuses("attention: *[4, 1, 2]*[5, 1, 2, 2]", || layer.attend(batch, batch, batch, mask));
+
+    let padding =
+        |shape: &[usize]| nn::AttentionMask::new().padding(&Array::from_elem(shape, false));
+    let [square, turned, lone, none] = [&[2, 2][..], &[2, 5], &[1, 2], &[]].map(padding);
+    refuses("attention: padding*[2, 2]", || nn::attention_with(x, x, x, &square));
+    refuses("attention: padding*[]", || nn::attention_with(x, x, x, &none));
+    refuses("attention: pad*[2, 5]*[5, 1, 2, 2]", || layer.attend(batch, batch, batch, &turned));
+    refuses("attention: pad*[2, 2]*[5, 1, 2, 2]", || layer.attend(batch, batch, batch, &square));
+    // With no batch axis, its first axis must not pass for the heads.
+    refuses("MultiheadAttention: padding*[1, 2]*[2, 3]", || layer.attend(x, x, x, &lone));
 }
 
 #[test]
@@ -333,6 +343,16 @@ fn recurrence() {
     refuses("Gru: *[2, 5, 4]*[batch, steps, 3]", || gru.forward(state));
     refuses("Gru: *[2, 5, 4]*[1, 5, 4]", || gru.run(steps, Some(state)));
     refuses("Gru: *[3, 4, 0]", || nn::Gru::new(3, 4, 0, rng));
+
+    let both = nn::Gru::bidirectional(3, 4, 2, rng);
+    refuses("Gru: *[2, 5, 4]*directions*[4, 5, 4]", || both.run(steps, Some(state)));
+    refuses("Lstm: *[3, 0, 1]", || nn::Lstm::bidirectional(3, 0, 1, rng));
+    let [empty, long] = [0, 8].map(|length| Array::from([7, 1, length, 2, 3]));
+    refuses("Lstm: length 0 *[5, 7, 3]", || lstm.with_lengths(&empty).forward(steps));
+    refuses("Gru: length 8 *[5, 7, 3]", || both.with_lengths(&long).forward(steps));
+    let [one, column] = [Array::from([7]), Array::from_elem([5, 1], 7)];
+    refuses("Lstm: lengths*[1]*[5, 7, 3]", || lstm.with_lengths(&one).forward(steps));
+    refuses("Gru: lengths*[5, 1]*[5, 7, 3]", || gru.with_lengths(&column).forward(steps));
 }
 
 #[test]
@@ -394,7 +414,10 @@ fn composed_ops_record_the_line_that_called_them() {
     let (x, row, images) = (&zeros([2, 2]), &zeros([2]), &zeros([1, 1, 2, 2]));
     let rng = &mut Rng::new(0);
     let model = Sequential::new(Mlp::new([2, 2, 2], rng)).then(Dropout::new(0.5, rng)).then(Gelu);
+    let (steps, lengths) = (&zeros([2, 2, 2]), &Array::from([1, 2]));
     for out in [
+        nn::Lstm::bidirectional(2, 1, 2, rng).with_lengths(lengths).forward(steps),
+        nn::Gru::bidirectional(2, 1, 2, rng).with_lengths(lengths).run(steps, None).1,
         x.std(1) + x.var(0) + x.t().split(0, 1).remove(0).sum(),
         Tensor::einsum("ii,ij,j->", [x, x, row]),
         mse_loss(x, x) + cross_entropy(x, &Array::from([0, 1])),

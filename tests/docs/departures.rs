@@ -1,6 +1,6 @@
 //! Our side of the guide's list of departures. The comments say what PyTorch 2.13 does.
 
-use ndgrad::nn::{Gru, Lstm, RmsNorm, avg_pool2d, max_pool2d};
+use ndgrad::nn::{AttentionMask, Gru, Lstm, RmsNorm, attention_with, avg_pool2d, max_pool2d};
 use ndgrad::prelude::*;
 
 use crate::common::{assert_close, catch};
@@ -56,4 +56,15 @@ fn an_rms_norm_cast_to_f64_keeps_the_eps_of_f32() {
     // 2⁻¹² / √(2⁻²⁴ + 2⁻²³) = 1 / √3. The second value is PyTorch's.
     assert_close(norm.forward(&x).array(), [3f64.powf(-0.5)], 1e-14);
     assert_close(norm.eps(f64::EPSILON).forward(&x).array(), [0.9999999981373549], 1e-14);
+}
+
+#[test]
+fn a_mask_lines_up_with_the_last_axes_and_padding_with_the_first() {
+    // Two examples, heads, queries and keys. Each query takes the mean of the values that it sees.
+    let (x, value) = (Tensor::zeros([2, 2, 2, 1]), Tensor::new([[2.0], [4.0]]));
+    let seen = |mask| attention_with(&x, &x, &value, &mask).to_vec();
+    let (new, shown) = (AttentionMask::new, Array::from([[true, true], [true, false]]));
+    assert_eq!(seen(new().only(&shown)), [3.0, 2.0, 3.0, 2.0, 3.0, 2.0, 3.0, 2.0]);
+    assert_eq!(seen(new().only(&shown.unsqueeze(1))), [3.0, 3.0, 2.0, 2.0, 3.0, 3.0, 2.0, 2.0]);
+    assert_eq!(seen(new().padding(&!shown)), [3.0, 3.0, 3.0, 3.0, 2.0, 2.0, 2.0, 2.0]);
 }

@@ -32,6 +32,8 @@ pub fn attention<T: Float>(
 #[must_use]
 pub struct AttentionMask {
     allowed: Option<Array<bool>>,
+    /// Kept apart, because its axes can be placed only when those of the scores are known.
+    pub(super) padding: Vec<Array<bool>>,
     causal: bool,
 }
 
@@ -51,8 +53,30 @@ impl AttentionMask {
         Self { causal: true, ..self }
     }
 
+    /// Hides each key where `is_padding` is **true**, from every head and every query, besides
+    /// those hidden so far. Its shape is `[batch, keys]`, as for PyTorch's `key_padding_mask`: the
+    /// axes before the last are the *first* axes of the scores, and there may be several or none.
+    ///
+    /// ```
+    /// # use ndgrad::{nn::{AttentionMask, attention_with}, prelude::*};
+    /// // Token 0 is the padding. The scores are equal, so a query takes the mean of what it sees.
+    /// let tokens: Array<usize> = Array::from([[2, 4], [6, 0]]);
+    /// let (x, value) = (Tensor::zeros([2, 2, 8]), Tensor::from(tokens.cast()).unsqueeze(2));
+    /// let mask = AttentionMask::new().padding(&tokens.eq(0)).causal();
+    /// assert_eq!(attention_with(&x, &x, &value, &mask).to_vec(), [2.0, 3.0, 6.0, 6.0]);
+    /// ```
+    #[doc(alias = "key_padding_mask")]
+    pub fn padding(mut self, is_padding: &Array<bool>) -> Self {
+        self.padding.push(is_padding.clone());
+        self
+    }
+
     /// Hides each key where `allowed` is false, besides those hidden so far. It must broadcast to
-    /// `[…, queries, keys]`: for a padded batch with several heads, it is `[batch, 1, 1, keys]`.
+    /// `[…, queries, keys]`, so its axes line up with the *last* ones of the scores.
+    ///
+    /// That makes a matrix `[queries, keys]`: for `[batch, keys]`, use [`padding`](Self::padding).
+    /// With several heads, three axes are `[heads, queries, keys]`: to give each example its own
+    /// mask, `unsqueeze(1)` it to `[batch, 1, queries, keys]`.
     #[track_caller]
     #[inline]
     pub fn only(self, allowed: &Array<bool>) -> Self {
@@ -66,16 +90,24 @@ impl AttentionMask {
     /// What may be seen among scores of this shape.
     #[track_caller]
     fn for_scores(&self, batch: &[usize], queries: usize, keys: usize) -> Visible {
-        if let Some(allowed) = &self.allowed {
-            let shape = [batch, &[queries, keys]].concat();
+        let (shape, mut mask) = ([batch, &[queries, keys]].concat(), self.clone());
+        if let Some(got) = self.allowed.as_ref().map(Array::shape) {
             assert!(
-                broadcasts_to(allowed.shape(), &shape),
-                "attention: a mask of shape {:?} must broadcast to […, queries, keys], here {shape:?}",
-                allowed.shape()
+                broadcasts_to(got, &shape),
+                "attention: a mask of shape {got:?} must broadcast to […, queries, keys], here {shape:?}"
             );
         }
+        for is_padding in &self.padding {
+            let got = is_padding.shape();
+            assert!(
+                matches!(got, [first @ .., last] if batch.starts_with(first) && *last == keys),
+                "attention: padding of shape {got:?} must be [batch, keys], the first and last of {shape:?}"
+            );
+            let spread = [&got[..got.len() - 1], &vec![1; shape.len() - got.len()], &[keys]];
+            mask = mask.only(&!is_padding.reshape(spread.concat()));
+        }
         let ahead = self.causal.then(|| keys as isize - queries as isize);
-        Visible { allowed: self.allowed.clone(), ahead }
+        Visible { allowed: mask.allowed, ahead }
     }
 }
 
@@ -107,12 +139,9 @@ fn checked_batch(shapes: [&[usize]; 3]) -> Vec<usize> {
         [[q @ .., _, a], [k @ .., keys, b], [v @ .., values, _]] if a == b && keys == values => {
             common_shape(q, k).and_then(|batch| common_shape(&batch, v))
         }
-        _ => panic!(
-            "attention: shapes {shapes:?} must be […, queries, width], […, keys, width] and […, keys, out]"
-        ),
+        _ => None,
     };
-    let Some(batch) = batch else {
-        panic!("matmul: the batch axes of attention's shapes {shapes:?} must broadcast")
-    };
+    let form = "[…, queries, width], […, keys, width] and […, keys, out], where the … broadcast";
+    let Some(batch) = batch else { panic!("attention: shapes {shapes:?} must be {form}") };
     batch.to_vec()
 }

@@ -17,8 +17,8 @@ use crate::nn::{AttentionMask, Linear, attention_with, linear};
 /// let x = layer.attend(&x, &x, &x, &AttentionMask::new().causal());
 ///
 /// // Cross-attention to another sequence, of which the second example has only two tokens.
-/// let is_token = Array::from([[true, true, true], [true, true, false]]);
-/// let mask = AttentionMask::new().only(&is_token.reshape([2, 1, 1, 3]));
+/// let is_padding = Array::from([[false, false, false], [false, false, true]]);
+/// let mask = AttentionMask::new().padding(&is_padding);
 /// assert_eq!(layer.attend(&x, &memory, &memory, &mask).shape(), [2, 5, 8]);
 /// ```
 #[derive(Clone, Debug)]
@@ -54,9 +54,11 @@ impl MultiheadAttention {
 
 impl<T: Float> MultiheadAttention<T> {
     /// Lets the tokens of `query` attend to those of `key` and `value`. The result has the shape of
-    /// `query`, and the mask broadcasts to `[…, heads, queries, keys]`.
+    /// `query`.
     ///
-    /// In the mask, true means *may* be seen. PyTorch's layer, unlike its function, has the opposite.
+    /// PyTorch's `key_padding_mask` is [`AttentionMask::padding`]. Its `attn_mask` is the opposite of
+    /// [`AttentionMask::only`], where true means *may* be seen, and which broadcasts to
+    /// `[…, heads, queries, keys]`.
     #[track_caller]
     pub fn attend(
         &self,
@@ -71,6 +73,11 @@ impl<T: Float> MultiheadAttention<T> {
                 && key.shape() == value.shape(),
             "MultiheadAttention: shapes {shapes:?} must be […, queries, {width}] and twice […, keys, {width}]"
         );
+        // With one axis too many, padding would line up with the heads.
+        let mut paddings = mask.padding.iter().map(Array::shape);
+        if let Some(got) = paddings.find(|got| got.len() >= key.ndim()) {
+            panic!("MultiheadAttention: padding {got:?} must be […, keys], for shapes {shapes:?}");
+        }
         let (q, k, v) = (self.project(query, 0), self.project(key, 1), self.project(value, 2));
         let side_by_side = attention_with(&q, &k, &v, mask).transpose(-3, -2).flatten(-2, -1);
         self.out_proj.forward(&side_by_side)

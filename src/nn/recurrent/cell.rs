@@ -38,18 +38,14 @@ pub fn lstm_cell<T: Float>(
 ) -> (Tensor<T>, Tensor<T>) {
     let shapes = [h.shape(), c.shape()];
     assert!(h.shape() == c.shape(), "lstm_cell: h and c must have one shape, not {shapes:?}");
-    let (from_x, from_h) = project("lstm_cell", 4, x, h, weights);
-    lstm_gates(&from_x, &from_h, c)
+    let [from_x, from_h] = project("lstm_cell", 4, x, h, weights);
+    lstm_gates(&(from_x + from_h), c)
 }
 
-/// The rest of an LSTM's step, once `x` and `h` have been through their linear layers.
+/// The rest of an LSTM's step, from the `sum` of the linear layers of `x` and `h`.
 #[track_caller]
-pub(super) fn lstm_gates<T: Float>(
-    from_x: &Tensor<T>,
-    from_h: &Tensor<T>,
-    c: &Tensor<T>,
-) -> (Tensor<T>, Tensor<T>) {
-    let [input, forget, candidate, output] = parts(&(from_x + from_h));
+pub(super) fn lstm_gates<T: Float>(sum: &Tensor<T>, c: &Tensor<T>) -> (Tensor<T>, Tensor<T>) {
+    let [input, forget, candidate, output] = parts(sum);
     let c = forget.sigmoid() * c + input.sigmoid() * candidate.tanh();
     (output.sigmoid() * c.tanh(), c)
 }
@@ -70,18 +66,13 @@ pub(super) fn lstm_gates<T: Float>(
 /// The usual mistake is to add the two projections first, as an LSTM may: r scales only hn.
 #[track_caller]
 pub fn gru_cell<T: Float>(x: &Tensor<T>, h: &Tensor<T>, weights: [&Tensor<T>; 4]) -> Tensor<T> {
-    let (from_x, from_h) = project("gru_cell", 3, x, h, weights);
-    gru_gates(&from_x, &from_h, h)
+    gru_gates(project("gru_cell", 3, x, h, weights), h)
 }
 
 /// The rest of a GRU's step, once `x` and `h` have been through their linear layers.
 #[track_caller]
-pub(super) fn gru_gates<T: Float>(
-    from_x: &Tensor<T>,
-    from_h: &Tensor<T>,
-    h: &Tensor<T>,
-) -> Tensor<T> {
-    let ([xr, xz, xn], [hr, hz, hn]) = (parts(from_x), parts(from_h));
+pub(super) fn gru_gates<T: Float>([from_x, from_h]: [Tensor<T>; 2], h: &Tensor<T>) -> Tensor<T> {
+    let ([xr, xz, xn], [hr, hz, hn]) = (parts(&from_x), parts(&from_h));
     let (reset, update) = ((xr + hr).sigmoid(), (xz + hz).sigmoid());
     let candidate = (xn + reset * hn).tanh();
     update * (h - &candidate) + candidate
@@ -95,7 +86,7 @@ fn project<T: Float>(
     x: &Tensor<T>,
     h: &Tensor<T>,
     [weight_ih, weight_hh, bias_ih, bias_hh]: [&Tensor<T>; 4],
-) -> (Tensor<T>, Tensor<T>) {
+) -> [Tensor<T>; 2] {
     let shapes = [x, h, weight_ih, weight_hh].map(Tensor::shape);
     assert!(
         matches!(shapes, [&[a, inputs], &[b, hidden], ih, hh]
@@ -104,7 +95,7 @@ fn project<T: Float>(
         "{op}: shapes {shapes:?} of x, h and the weights must be [batch, inputs], [batch, hidden], \
          [{gates} × hidden, inputs] and [{gates} × hidden, hidden]"
     );
-    (linear(x, weight_ih, Some(bias_ih)), linear(h, weight_hh, Some(bias_hh)))
+    [linear(x, weight_ih, Some(bias_ih)), linear(h, weight_hh, Some(bias_hh))]
 }
 
 /// Cuts the last axis into `N` equal parts.

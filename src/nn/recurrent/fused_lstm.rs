@@ -20,7 +20,7 @@ pub fn lstm_layer<T: Float>(args: [&Tensor<T>; 4]) -> Tensor<T> {
 fn lstm_steps<T: Float>([from_x, h, c, weight_hh]: [&Tensor<T>; 4]) -> Tensor<T> {
     let (mut h, mut c, mut outputs) = (h.clone(), c.clone(), Vec::new());
     for step in 0..from_x.size(1) {
-        (h, c) = lstm_gates(&from_x.select(1, step), &linear(&h, weight_hh, None), &c);
+        (h, c) = lstm_gates(&(from_x.select(1, step) + linear(&h, weight_hh, None)), &c);
         outputs.push(h.clone());
     }
     outputs.push(c);

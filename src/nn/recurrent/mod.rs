@@ -3,5 +3,6 @@
 mod cell;
 mod fused_lstm;
 mod layers;
+mod read;
 
 pub use {cell::*, layers::*};

@@ -1,8 +1,10 @@
 //! The `gpt` example: its model and its text, and whole runs of it.
 
-use std::fs;
+use std::fs::{self, File};
+use std::io;
 
 use ndgrad::checkpoint::{self, Saver};
+use ndgrad::io::{gzip, safetensors::Reader};
 use ndgrad::prelude::*;
 
 use crate::process::{output, refused};
@@ -151,4 +153,26 @@ fn a_gpt_of_the_first_release_keeps_its_crlf() {
         let out = output(&folder, &format!("gpt --text text --length 0 --load model {line}"));
         assert!(out.contains("90 characters to train on, 10 held out"), "{out}");
     }
+}
+
+/// Release 793fedd wrote the checkpoint, and went on from it to these figures: `saved_gpt/generate.py`.
+#[test]
+fn training_goes_on_from_a_released_checkpoint() {
+    let folder = folder("gpt_pinned");
+    let text = "a cab, a bad cad, a dab, a dad, a baa, ".repeat(3) + "add a cab, a dab";
+    fs::write(folder.join("text"), text).unwrap();
+    let mut pinned = gzip::Reader::new(&include_bytes!("saved_gpt/training.safetensors.gz")[..]);
+    io::copy(&mut pinned, &mut File::create(folder.join("model")).unwrap()).unwrap();
+
+    let out = output(&folder, "gpt --text text --length 0 --load model --steps 2 --save model");
+    // The generator chooses the batches, and so decides the first two.
+    for report in
+        ["104/105: training loss 1.875,", "105/105: training loss 1.836,", "validation loss 1.977"]
+    {
+        assert!(out.contains(report), "{out}");
+    }
+    // Adam's running means and its count of steps decide how far each weight has moved.
+    let bias = Reader::open(folder.join("model")).unwrap().tensor::<f32>("head.bias").unwrap();
+    let want = [2692.234, -2700.966, 2508.449, -2678.06, -318.041, -1659.327];
+    assert!(bias.allclose(Array::new(want) * 1e-6, 0.0, 1e-7), "{bias:?}");
 }

@@ -44,8 +44,8 @@ impl Cache {
 pub struct Gpt2 {
     /// Its sizes.
     pub sizes: Sizes,
-    token: Parameter,
-    position: Parameter,
+    token: Embedding,
+    position: Embedding,
     blocks: Vec<Block>,
     norm: LayerNorm,
 }
@@ -53,11 +53,13 @@ pub struct Gpt2 {
 impl Gpt2 {
     /// A model that waits for its weights to be loaded.
     pub fn new(sizes: Sizes) -> Self {
+        // To draw a hundred million numbers, only to load others over them, would double the memory.
+        let rng = &mut Rng::new(0).for_loading();
         Self {
             sizes,
-            token: blank(&[sizes.vocabulary, sizes.width]),
-            position: blank(&[sizes.context, sizes.width]),
-            blocks: (0..sizes.depth).map(|_| Block::new(sizes)).collect(),
+            token: Embedding::new(sizes.vocabulary, sizes.width, rng),
+            position: Embedding::new(sizes.context, sizes.width, rng),
+            blocks: (0..sizes.depth).map(|_| Block::new(sizes, rng)).collect(),
             norm: LayerNorm::new(sizes.width),
         }
     }
@@ -65,25 +67,24 @@ impl Gpt2 {
     /// Reads `tokens`, which follow those in `cache`. Returns the logits of the token after them.
     pub fn read(&self, tokens: &[usize], cache: &mut Cache) -> Array {
         let _no_grad = NoGrad::new();
-        let positions = self.position.tensor().slice(0, cache.time()..cache.time() + tokens.len());
-        let mut x = self.token.tensor().take(0, Array::from(tokens)) + positions;
+        let positions = Array::from(cache.time()..cache.time() + tokens.len());
+        let mut x = self.token.forward(&Array::from(tokens)) + self.position.forward(&positions);
         for (block, past) in self.blocks.iter().zip(&mut cache.0) {
             x = block.forward(&x, past);
         }
         // Tied weights: a token's logit is the dot product with the vector that it came in as.
         let last = self.norm.forward(&x.select(0, -1));
-        linear(&last, &self.token.tensor(), None).array().clone()
+        linear(&last, &self.token.weight.tensor(), None).array().clone()
     }
 
     /// Every weight, by name.
     pub fn parameters(&self) -> Parameters {
-        let ends = Parameters::new()
-            .parameter("wte.weight", &self.token)
-            .parameter("wpe.weight", &self.position)
+        Parameters::new()
+            .child("wte", &self.token)
+            .child("wpe", &self.position)
+            .groups("h", self.blocks.iter().map(Block::parameters))
             .child("ln_f", &self.norm)
-            .parameter("lm_head.weight", &self.token);
-        let blocks = self.blocks.iter().enumerate();
-        blocks.fold(ends, |all, (i, block)| all.group(&format!("h.{i}"), block.parameters()))
+            .child("lm_head", &self.token)
     }
 }
 
@@ -98,14 +99,14 @@ struct Block {
 }
 
 impl Block {
-    fn new(Sizes { width, hidden, .. }: Sizes) -> Self {
+    fn new(Sizes { width, hidden, .. }: Sizes, rng: &mut Rng) -> Self {
         Self {
             norm1: LayerNorm::new(width),
-            qkv: blank_linear(width, 3 * width),
-            proj: blank_linear(width, width),
+            qkv: Linear::new(width, 3 * width, rng),
+            proj: Linear::new(width, width, rng),
             norm2: LayerNorm::new(width),
-            up: blank_linear(width, hidden),
-            down: blank_linear(hidden, width),
+            up: Linear::new(width, hidden, rng),
+            down: Linear::new(hidden, width, rng),
         }
     }
 
@@ -132,16 +133,4 @@ impl Block {
             .child("mlp.c_fc", &self.up)
             .child("mlp.c_proj", &self.down)
     }
-}
-
-/// One zero, seen as a whole weight. To draw a hundred million random numbers, only to load others
-/// over them, would take longer than the loading.
-fn blank(shape: &[usize]) -> Parameter {
-    Parameter::new(Array::scalar(0.0).expand(shape))
-}
-
-fn blank_linear(inputs: usize, outputs: usize) -> Linear {
-    let mut layer = Linear::new(1, 1, &mut Rng::new(0));
-    (layer.weight, layer.bias) = (blank(&[outputs, inputs]), Some(blank(&[outputs])));
-    layer
 }

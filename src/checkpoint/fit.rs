@@ -26,7 +26,7 @@ pub(super) fn absent<T: Float>(entries: &[(String, Entry<T>)], saved: &Shapes) -
     ids().filter(|(_, id)| !found.contains(id)).map(|(name, _)| name.clone()).collect()
 }
 
-/// Compares names and shapes, and lists every difference, starting with what is `missing`.
+/// Compares names and shapes, and sums up the differences, starting with what is `missing`.
 pub(super) fn check<T: Float>(
     entries: &[(String, Entry<T>)],
     saved: &Shapes,
@@ -41,34 +41,58 @@ pub(super) fn check<T: Float>(
     }
     // Older files lack batch norm's count, which changes no result. PyTorch lets it go too.
     let is_needed = |name: &&String| name.rsplit('.').next() != Some("num_batches_tracked");
-    let lists = [
-        ("missing", missing.iter().filter(is_needed).map(|name| quoted(name)).collect()),
-        ("unexpected", unexpected.into_keys().map(quoted).collect()),
-        ("misshapen", misshapen),
+    let missing = Vec::from_iter(missing.iter().filter(is_needed).map(String::as_str));
+    let faults = [
+        ("missing", few(missing.iter().copied().map(quoted).collect())),
+        ("unexpected", few(unexpected.keys().copied().map(quoted).collect())),
+        ("misshapen", few(misshapen)),
+        ("saved under another prefix", other_prefix(missing, &unexpected)),
     ];
-    let lists = lists.iter().filter(|(_, list)| !list.is_empty());
-    let faults: Vec<_> = lists.map(|(kind, list)| format!("{kind}: {}", list.join(", "))).collect();
-    if faults.is_empty() { Ok(()) } else { Err(format!("does not fit; {}", faults.join("; "))) }
+    let faults = faults.into_iter().filter_map(|(kind, text)| Some(format!("; {kind}: {}", text?)));
+    let faults = String::from_iter(faults);
+    if faults.is_empty() { Ok(()) } else { Err(format!("does not fit{faults}")) }
+}
+
+/// The first few items of a list, and a count of the rest.
+pub(super) fn few(items: Vec<String>) -> Option<String> {
+    let (shown, rest) = items.split_at(items.len().min(4));
+    let more = if rest.is_empty() { String::new() } else { format!(", and {} more", rest.len()) };
+    (!items.is_empty()).then(|| shown.join(", ") + &more)
+}
+
+/// Says so if most of the missing and the unexpected names are the same but for a prefix.
+fn other_prefix(mut missing: Vec<&str>, unexpected: &Shapes) -> Option<String> {
+    missing.retain(|name| !name.starts_with(super::RESERVED));
+    // Pair the longest missing name with the unexpected one that ends most like it.
+    let own = missing.iter().max_by_key(|name| name.len())?;
+    let pairs = unexpected.keys().filter_map(|saved| prefixes(saved, own));
+    let (theirs, ours) = pairs.min_by_key(|(theirs, ours)| (ours.len(), theirs.len()))?;
+    let ends = missing.iter().filter_map(|name| name.strip_prefix(ours));
+    let count = ends.filter(|end| unexpected.contains_key(&*format!("{theirs}{end}"))).count();
+    let cure = if ours.is_empty() { "strip_prefix" } else { "rename" };
+    let [theirs, ours] = [theirs, ours].map(quoted);
+    let text = format!("{theirs} in place of {ours}, in {count} name(s); see `Loader::{cure}`");
+    (2 * count > missing.len().max(unexpected.len())).then_some(text)
+}
+
+/// What is left of two dotted names without the parts that both end in, if there are any.
+fn prefixes<'a>(a: &'a str, b: &'a str) -> Option<(&'a str, &'a str)> {
+    let shared = a.rsplit('.').zip(b.rsplit('.')).take_while(|(a, b)| a == b);
+    let end = shared.map(|(part, _)| part.len() + 1).sum::<usize>().checked_sub(1)?;
+    Some((&a[..a.len() - end], &b[..b.len() - end]))
 }
 
 /// New values, one for each parameter however many names it has, held back until all are there.
-pub(super) struct NewValues<'a, T>(HashMap<usize, (&'a str, &'a Parameter<T>, Array<T>)>);
+#[derive(Default)]
+pub(super) struct NewValues<T>(HashMap<usize, (String, Parameter<T>, Array<T>)>);
 
-impl<'a, T: Float> NewValues<'a, T> {
-    pub fn new() -> Self {
-        Self(HashMap::new())
-    }
-
+impl<T: Float> NewValues<T> {
     /// Fails if the parameter already has a different value, from another of its names.
-    pub fn add(
-        &mut self,
-        name: &'a str,
-        to: &'a Parameter<T>,
-        new: Array<T>,
-    ) -> Result<(), String> {
-        let (first, _, value) = self.0.entry(to.id()).or_insert((name, to, new.clone()));
+    pub fn add(&mut self, name: &str, to: &Parameter<T>, new: Array<T>) -> Result<(), String> {
+        let (first, _, value) =
+            self.0.entry(to.id()).or_insert((name.into(), to.clone(), new.clone()));
         let same = |(a, b): (T, T)| a == b || a.is_nan() && b.is_nan();
-        if *first == name || new.iter().zip(value.iter()).all(same) {
+        if first == name || new.iter().zip(value.iter()).all(same) {
             return Ok(());
         }
         Err(format!("{} and {} differ, but the model shares them", quoted(first), quoted(name)))

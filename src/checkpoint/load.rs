@@ -1,5 +1,6 @@
 //! Reading a checkpoint.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::PoisonError;
@@ -18,11 +19,12 @@ use crate::optim::Optimizer;
 
 /// Loads a model's parameters and buffers. Floats of another width are converted, and an
 /// optimizer's state in the file is ignored. A shared parameter needs only one of its names, and
-/// batch norm's `num_batches_tracked` may be missing. For anything looser, use a [`Loader`].
+/// batch norm's `num_batches_tracked` may be missing. For anything looser, use a [`Loader`]. To
+/// halve the memory that it takes, see [large models](super#large-models).
 ///
 /// # Errors
-/// If the file is unreadable or does not fit the model. The error lists every entry that is
-/// missing, unexpected or of the wrong shape, and the model is left as it was.
+/// If the file is unreadable or does not fit the model. The error names the first few entries that
+/// are missing, unexpected or of the wrong shape, and counts the rest. The model is left as it was.
 pub fn load<T: Float + Storable, Input>(
     path: impl AsRef<Path>,
     model: &(impl Module<T, Input> + ?Sized),
@@ -130,8 +132,9 @@ impl<'a, T: Float + Storable> Loader<'a, T> {
     /// Reads the file.
     ///
     /// # Errors
-    /// As for [`load`]; also if renaming gives two entries one name, or if one that is to be
-    /// transposed is no matrix. Nothing is changed, in the model or in any other part.
+    /// As for [`load`]; also if renaming gives two entries one name, if one that is to be
+    /// transposed is no matrix, or if a weight that was [never drawn](super#large-models) is skipped.
+    /// Nothing is changed, in the model or in any other part.
     pub fn load(self, path: impl AsRef<Path>) -> Result<()> {
         self.load_and_report(path).map(drop)
     }
@@ -200,15 +203,25 @@ impl<'a, T: Float + Storable> Loader<'a, T> {
         let absent = fit::absent(&self.entries, &shapes);
         let tensors = absent.iter().filter(|name| !self.rules.skips(name)).cloned();
         let generators = (0..self.generators.len()).map(generator_key);
-        let missing = tensors.chain(generators.filter(|key| !file.metadata().contains_key(key)));
+        let missing = generators.filter(|key| !file.metadata().contains_key(key)).chain(tensors);
         fit::check(&self.entries, &shapes, &Vec::from_iter(missing))
             .map_err(|faults| fault(file, format!("the checkpoint {faults}")))?;
+        let undrawn = self.entries.iter().filter(|(name, entry)| {
+            entry.value().is_some_and(|value| value.array().is_undrawn()) && absent.contains(name)
+        });
+        if let Some(names) = fit::few(undrawn.map(|(name, _)| quoted(name)).collect()) {
+            let advice = "set them first, or leave them out of the Loader";
+            return Err(fault(file, format!("skipped, but never drawn: {names}; {advice}")));
+        }
         Ok(absent)
     }
 
     /// Whatever can fail comes first. The changes are only listed, to be made at the end.
-    fn read(self, file: &Reader, sources: &Sources) -> Result<()> {
-        let mut values = NewValues::new();
+    fn read(mut self, file: &Reader, sources: &Sources) -> Result<()> {
+        // A weight that is transposed, or is there under two names, is in memory twice for a moment.
+        // So the largest go first, while there is room.
+        self.entries.sort_by_key(|(_, entry)| Reverse(entry.value().map(|own| own.array().len())));
+        let mut values = NewValues::default();
         let mut changes: Vec<Box<dyn FnOnce() + '_>> = Vec::new();
         let layer_generators: BTreeMap<_, _> = (file.metadata().keys())
             .filter_map(|key| Some((self.rules.renamed(key.strip_prefix(LAYER_GENERATOR)?), key)))

@@ -28,7 +28,7 @@
 //!
 //! Loading is strict: every name and shape must match. Where a file differs from your model, tell
 //! the [`Loader`] how, and it stays strict about the rest. It first renames the file's entries,
-//! then skips, then transposes. Beside the model, it needs memory for one copy of what it reads.
+//! then skips, then transposes.
 //!
 //! ```no_run
 //! # use ndgrad::{checkpoint::Loader, prelude::*};
@@ -47,6 +47,35 @@
 //! assert_eq!(left_out.of_model, ["fc.weight", "fc.bias"]);
 //! # Ok::<(), std::io::Error>(())
 //! ```
+//!
+//! # Large models
+//!
+//! A load replaces the old values only when it has read all the new ones, so for a moment it holds
+//! both. Build the model with [`Rng::for_loading`](crate::Rng::for_loading), and there are no old
+//! ones: nothing is drawn, and the weights are in memory once.
+//!
+//! ```no_run
+//! # use ndgrad::{checkpoint::{self, Loader}, io::safetensors::Reader, prelude::*};
+//! let mut rng = Rng::new(0);
+//! let model = Mlp::new([8192, 8192, 8192], &mut rng.for_loading());
+//! checkpoint::load("model.safetensors", &model)?;
+//!
+//! // If the weights are in several files, load from each those that it has.
+//! for path in ["model-1-of-2.safetensors", "model-2-of-2.safetensors"] {
+//!     let file = Reader::open(path)?;
+//!     let part = model.parameters().iter().filter(|(name, _)| file.shape(name).is_some());
+//!     Loader::new(Parameters::from_iter(part)).load(path)?;
+//! }
+//! # Ok::<(), std::io::Error>(())
+//! ```
+//!
+//! - **Until it is loaded, a weight is NaN**, and so is whatever is computed from it.
+//! - **To skip such a weight is an error.** Build a new head with `rng` itself, or
+//!   [`set`](crate::nn::Parameter::set) its values before the load.
+//! - **Arithmetic fills the array in.** For a weight of your own, write
+//!   `Array::normal(shape, 0.0, 0.02, rng)`, and not `Array::randn(shape, rng) * 0.02`.
+//! - **A weight that is transposed, or stored under two names, is there twice** while it is read.
+//!   The largest are read first, so this shows only if a few of them are most of the model.
 //!
 //! # Tied weights
 //!

@@ -52,7 +52,7 @@ impl<T: Float> StateDict<T> {
         fit::check(&entries, &shapes, &fit::absent(&entries, &shapes))
             .map_err(|faults| format!("the state {faults}"))?;
 
-        let (mut values, mut counts) = (NewValues::new(), Vec::new());
+        let (mut values, mut counts) = (NewValues::default(), Vec::new());
         for (name, entry) in &entries {
             match (entry, self.arrays.get(name), self.counts.get(name)) {
                 (Entry::Generator(_), ..) | (_, None, None) => {}

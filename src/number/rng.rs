@@ -10,6 +10,7 @@
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Rng {
     state: [u64; 4],
+    pub(crate) is_for_loading: bool,
 }
 
 impl Rng {
@@ -22,7 +23,16 @@ impl Rng {
             let z = (z ^ (z >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
             z ^ (z >> 31)
         });
-        Self { state }
+        Self { state, is_for_loading: false }
+    }
+
+    /// A generator with which to build a model whose weights will be
+    /// [loaded](crate::checkpoint#large-models). An array of floats that is drawn from it is all
+    /// NaN, and takes no time or memory. Its other numbers, such as a dropout's seed, are random.
+    #[doc(alias = "skip_init", alias = "meta")]
+    #[must_use]
+    pub fn for_loading(&mut self) -> Self {
+        Self { is_for_loading: true, ..Self::new(self.next_u64()) }
     }
 
     pub(crate) fn state(&self) -> [u64; 4] {
@@ -31,7 +41,7 @@ impl Rng {
 
     /// `None` for the all-zero state, which no seed gives and which would yield zeros for ever.
     pub(crate) fn from_state(state: [u64; 4]) -> Option<Self> {
-        (state != [0; 4]).then_some(Self { state })
+        (state != [0; 4]).then_some(Self { state, is_for_loading: false })
     }
 
     /// 64 random bits.

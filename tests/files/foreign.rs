@@ -150,3 +150,54 @@ fn format_1_with_pt_opens_and_is_what_we_write() {
     let [ours, kept] = [folder.path("ours"), path].map(|path| Reader::open(path).unwrap());
     assert_eq!(ours.metadata(), kept.metadata());
 }
+
+/// What is wrong with loading a file of these names into a model of those.
+fn misfit(saved: &[String], own: &[String]) -> String {
+    let [saved, own] =
+        [saved, own].map(|names| Vec::from_iter(names.iter().map(|name| (&**name, &[1][..]))));
+    let error =
+        Loader::new(zeros(&own)).load(file(&Folder::new(), &saved)).unwrap_err().to_string();
+    error.split_once("does not fit; ").unwrap().1.into()
+}
+
+fn blocks(prefix: &str, count: usize) -> Vec<String> {
+    (0..count).flat_map(|i| ["w", "b"].map(|name| format!("{prefix}{i}.{name}"))).collect()
+}
+
+#[test]
+fn a_long_misfit_shows_a_few_names_and_a_count() {
+    let want = r#"missing: "1.w", "1.b", "2.w", "2.b", and 994 more"#;
+    assert_eq!(misfit(&blocks("", 1), &blocks("", 500)), want);
+    let want = r#"unexpected: "1.b", "1.w", "2.b", "2.w""#;
+    assert_eq!(misfit(&blocks("", 3), &blocks("", 1)), want);
+
+    let (folder, names) = (Folder::new(), blocks("", 50));
+    let sized = |shape: &'static [usize]| Vec::from_iter(names.iter().map(|name| (&**name, shape)));
+    let load = Loader::new(zeros(&sized(&[1]))).load(file(&folder, &sized(&[2])));
+    assert_fails(load, &[r#""1.b" is [2] but should be [1], and 96 more"#]);
+}
+
+#[test]
+fn a_misfit_notices_a_prefix() {
+    let hint = |saved: &[String], own: &[String]| {
+        misfit(saved, own).split_once("another prefix: ").map(|(_, hint)| hint.to_string())
+    };
+    for (theirs, ours, want) in [
+        ("module.", "", r#""module." in place of "", in 24 name(s); see `Loader::strip_prefix`"#),
+        ("h.", "net.é.h.", r#""" in place of "net.é.", in 24 name(s); see `Loader::rename`"#),
+        (
+            "submodel.h.",
+            "model.h.",
+            r#""submodel." in place of "model.", in 24 name(s); see `Loader::rename`"#,
+        ),
+    ] {
+        let (mut saved, mut own) = (blocks(theirs, 12), blocks(ours, 12));
+        assert_eq!(hint(&saved, &own).unwrap(), want);
+        // As in a real file: a head that has no prefix, a stored mask, and a name that is left out.
+        saved.extend(["head.w".into(), format!("{theirs}0.mask")]);
+        own.extend(["head.w".into(), "t.w".into()]);
+        assert_eq!(hint(&saved, &own).unwrap(), want);
+    }
+    assert_eq!(hint(&["old".into()], &["new".into()]), None);
+    assert_eq!(hint(&blocks("h.", 12), &["head.w".into(), "head.b".into()]), None);
+}

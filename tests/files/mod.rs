@@ -15,6 +15,7 @@ mod safetensors;
 mod saving;
 mod state;
 mod table;
+mod undrawn;
 
 use std::fmt::Debug;
 use std::fs;

@@ -126,3 +126,36 @@ fn freezing_for_a_moment_loses_nothing() {
     w.unfreeze();
     assert_eq!(grad(), None);
 }
+
+#[test]
+fn any_list_of_parts_is_numbered() {
+    let rng = &mut Rng::new(0);
+    let tables = vec![Embedding::new(5, 2, rng), Embedding::new(3, 2, rng)];
+    let boxed: [Box<dyn Module<f32, Array<usize>>>; 1] =
+        [Box::new(Sequential::new(tables[0].cast()).then(Dropout::new(1.0, rng)))];
+    let heads = [Linear::new(2, 1, rng).without_bias()];
+    let list = Parameters::new()
+        .children("tables", &tables)
+        .children("boxed", &boxed)
+        .children("none", &tables[..0])
+        .groups("parts", heads.iter().map(|head| Parameters::new().child("head", head)));
+    let want = ["tables.0.weight", "tables.1.weight", "boxed.0.0.weight", "parts.0.head.weight"];
+    assert_eq!(list.names(), want);
+
+    // The modes come along.
+    let token = Array::from([4]);
+    assert_eq!(boxed[0].forward(&token).to_vec(), [0.0; 2]);
+    list.set_training(false);
+    assert_eq!(boxed[0].forward(&token).to_vec(), tables[0].forward(&token).to_vec());
+}
+
+#[test]
+fn a_layer_that_reads_both_ways_lists_its_parameters_in_pytorchs_order() {
+    let gru = Gru::bidirectional(3, 2, 2, &mut Rng::new(0));
+    let names = ["l0", "l0_reverse", "l1", "l1_reverse"].map(|layer| {
+        ["weight_ih", "weight_hh", "bias_ih", "bias_hh"].map(|name| format!("{name}_{layer}"))
+    });
+    assert_eq!(gru.parameters().names(), names.concat());
+    // Twice 6·(3 + 2 + 2), and twice 6·(4 + 2 + 2).
+    assert_eq!(gru.to_string(), "Gru(3 → 2 → 2, both ways): 180 parameters");
+}

@@ -294,3 +294,37 @@ fn attention_never_holds_a_whole_matrix_of_scores() {
     // Even a whole mask, at one byte for each score, would be too much.
     assert!(kib.parse::<usize>().unwrap() * 1024 < LENGTH * LENGTH, "memory grew by {kib} KiB");
 }
+
+/// The table is two fifths of the weights, stored under both its names, and last in the list.
+#[test]
+#[cfg(target_os = "linux")]
+fn a_model_built_for_loading_holds_its_weights_once() {
+    use ndgrad::checkpoint::{Loader, Saver};
+    const PATH: &str = "NDGRAD_TEST_WEIGHTS";
+    let model = || {
+        let rng = &mut Rng::new(0).for_loading();
+        let (body, table) = (Mlp::new([512; 13], rng), Embedding::new(4096, 512, rng));
+        Parameters::new().child("body", &body).child("in", &table).child("out", &table)
+    };
+    let peak_kib = || -> usize {
+        let status = std::fs::read_to_string("/proc/self/status").unwrap();
+        status.split_once("VmHWM:").unwrap().1.split_whitespace().next().unwrap().parse().unwrap()
+    };
+    let growth = || {
+        let before = peak_kib();
+        let loader = Loader::new(model()).transpose(|name| name.ends_with("0.weight"));
+        loader.load(env::var(PATH).unwrap()).unwrap();
+        (peak_kib() - before).to_string()
+    };
+    if runs_as_child(growth) {
+        return;
+    }
+    let (folder, saved) = (crate::common::Folder::new(), model());
+    saved.iter().for_each(|(_, weight)| weight.set(Array::new(1.0).expand(weight.shape())));
+    let path = folder.path("model");
+    Saver::new(&saved).save(&path).unwrap();
+    let variables = [(PATH, path.to_str().unwrap()), ("NDGRAD_THREADS", "1")];
+    let (kib, _) = ask_child("a_model_built_for_loading_holds_its_weights_once", &variables);
+    let times = (kib.parse::<usize>().unwrap() * 1024) as f64 / (4 * saved.count()) as f64;
+    assert!((0.9..1.2).contains(&times), "memory grew by {times} times the weights");
+}

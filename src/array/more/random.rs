@@ -7,13 +7,13 @@ impl Array<f32> {
     #[track_caller]
     pub fn rand(shape: impl Ints, rng: &mut Rng) -> Self {
         // 24 bits, which an f32 holds exactly. With more, rounding could give 1.
-        Self::generate("rand", shape, |_| rng.below(1 << 24) as f32 / (1 << 24) as f32)
+        Self::draw("rand", shape, rng, |rng| rng.below(1 << 24) as f32 / (1 << 24) as f32)
     }
 
     /// Numbers from the standard normal distribution.
     #[track_caller]
     pub fn randn(shape: impl Ints, rng: &mut Rng) -> Self {
-        Self::generate("randn", shape, |_| rng.normal() as f32)
+        Self::draw("randn", shape, rng, |rng| rng.normal() as f32)
     }
 }
 
@@ -38,13 +38,30 @@ impl<T: Float> Array<T> {
     /// Uniform numbers between `low` and `high`, of any float type.
     #[track_caller]
     pub fn uniform(shape: impl Ints, low: f64, high: f64, rng: &mut Rng) -> Self {
-        Self::generate("uniform", shape, |_| T::from_f64(low + (high - low) * rng.uniform()))
+        Self::draw("uniform", shape, rng, |rng| T::from_f64(low + (high - low) * rng.uniform()))
     }
 
     /// Normally distributed numbers, of any float type.
     #[track_caller]
     pub fn normal(shape: impl Ints, mean: f64, std: f64, rng: &mut Rng) -> Self {
-        Self::generate("normal", shape, |_| T::from_f64(mean + std * rng.normal()))
+        Self::draw("normal", shape, rng, |rng| T::from_f64(mean + std * rng.normal()))
+    }
+
+    #[track_caller]
+    fn draw(op: &str, shape: impl Ints, rng: &mut Rng, next: impl Fn(&mut Rng) -> T) -> Self {
+        if rng.is_for_loading {
+            return Self::undrawn(&resolve_shape::<T>(op, &shape.ints()));
+        }
+        Self::generate(op, shape, |_| next(rng))
+    }
+
+    /// What [`Rng::for_loading`] gives: one NaN, seen as a whole array.
+    pub(crate) fn undrawn(shape: &[usize]) -> Self {
+        Self::scalar(T::from_f64(f64::NAN)).expand_to(shape)
+    }
+
+    pub(crate) fn is_undrawn(&self) -> bool {
+        self.strides().iter().all(|&step| step == 0) && self.iter().next().is_some_and(T::is_nan)
     }
 
     /// Draws one index from each row of weights along the last axis, which the result lacks.

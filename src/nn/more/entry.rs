@@ -20,3 +20,10 @@ pub enum Entry<T: Float> {
     /// A layer's own source of random numbers.
     Generator(Arc<Mutex<Rng>>),
 }
+
+impl<T: Float> Entry<T> {
+    /// The parameter or the buffer, if this is one.
+    pub fn value(&self) -> Option<&Parameter<T>> {
+        if let Self::Parameter(value) | Self::Buffer(value) = self { Some(value) } else { None }
+    }
+}

@@ -60,7 +60,8 @@ impl<T: Float> Parameter<T> {
 
     /// A separate parameter with the same value in another float type.
     pub fn cast<U: Float>(&self) -> Parameter<U> {
-        let value = self.array().cast();
+        let own = self.array();
+        let value = if own.is_undrawn() { Array::undrawn(own.shape()) } else { own.cast() };
         if self.is_frozen() { Parameter::frozen(value) } else { Parameter::new(value) }
     }
 

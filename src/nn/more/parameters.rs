@@ -1,7 +1,6 @@
 //! Everything that a model stores, as a tree of names.
 
-use std::collections::HashSet;
-use std::fmt;
+use std::collections::{BTreeSet, HashSet};
 
 use super::{Entry, Mode};
 use crate::nn::common::*;
@@ -10,13 +9,13 @@ use crate::nn::common::*;
 ///
 /// [`Module::parameters`] builds one, and optimizers and checkpoints read it. It holds handles,
 /// not copies. For loose parameters, use `Parameters::from([&a, &b])`.
-#[derive(Clone, Default)]
+#[derive(Clone, Debug, Default)]
 #[must_use]
 pub struct Parameters<T: Float = f32> {
     own: Vec<(String, Entry<T>)>,
     pub(super) children: Vec<Child<T>>,
     /// The names in `own` and `children`, as a set, so that a new one is checked without a search.
-    taken: HashSet<String>,
+    taken: BTreeSet<String>,
     pub(super) modes: Vec<Mode>,
 }
 
@@ -50,13 +49,43 @@ impl<T: Float> Parameters<T> {
     }
 
     /// Adds everything in `module`, with `name` and a dot before each of its names.
-    /// The module may be a `Vec` of layers, or an `Option` of one.
+    /// A `Vec` or an `Option` is itself a module only if its layers take a tensor. For any other
+    /// list, use [`children`](Self::children).
     #[track_caller]
     pub fn child<Input>(self, name: &str, module: &(impl Module<T, Input> + ?Sized)) -> Self {
         self.with_child(name, module.describe(), module.parameters())
     }
 
+    /// Adds a list of modules, whatever their input, as `name.0`, `name.1` and so on.
+    ///
+    /// ```
+    /// # use ndgrad::prelude::*;
+    /// let tables = [7, 12].map(|tokens| Embedding::new(tokens, 4, &mut Rng::new(0)));
+    /// let list = Parameters::new().children("tables", &tables);
+    /// assert_eq!(list.names(), ["tables.0.weight", "tables.1.weight"]);
+    /// ```
+    #[doc(alias = "ModuleList")]
+    #[track_caller]
+    pub fn children<Input>(self, name: &str, modules: &[impl Module<T, Input>]) -> Self {
+        self.with_child(name, "Vec".into(), Self::new().numbered(modules))
+    }
+
+    /// Adds each module under its place among the children.
+    pub(super) fn numbered<Input>(self, modules: &[impl Module<T, Input>]) -> Self {
+        let places = self.children.len()..;
+        places.zip(modules).fold(self, |list, (i, module)| list.child(&i.to_string(), module))
+    }
+
+    /// [`children`](Self::children) for parts that are not [`Module`]s, such as a decoder's blocks:
+    /// `.groups("blocks", self.blocks.iter().map(Block::parameters))`.
+    #[track_caller]
+    pub fn groups(self, name: &str, parts: impl IntoIterator<Item = Self>) -> Self {
+        let add = |list: Self, (i, part): (usize, Self)| list.group(&i.to_string(), part);
+        self.with_child(name, "Vec".into(), parts.into_iter().enumerate().fold(Self::new(), add))
+    }
+
     /// [`child`](Self::child) for a part that is not a [`Module`], such as one with two inputs.
+    /// For an `Option` of any part, pass `part.as_ref().map(Part::parameters).unwrap_or_default()`.
     #[track_caller]
     pub fn group(self, name: &str, parameters: impl Into<Self>) -> Self {
         self.with_child(name, "Group".into(), parameters.into())
@@ -119,10 +148,7 @@ impl<T: Float> Parameters<T> {
 
     /// The parameter or buffer with this dotted name.
     pub fn get(&self, name: &str) -> Option<Parameter<T>> {
-        match self.entries().into_iter().find(|(own, _)| own == name)?.1 {
-            Entry::Parameter(parameter) | Entry::Buffer(parameter) => Some(parameter),
-            Entry::Counter(_) | Entry::Generator(_) => None,
-        }
+        self.entries().iter().find(|(own, _)| own == name)?.1.value().cloned()
     }
 
     /// The number of values in all the parameters.
@@ -144,17 +170,6 @@ impl<T: Float> Parameters<T> {
     /// Undoes [`freeze`](Self::freeze).
     pub fn unfreeze(&self) {
         self.iter().for_each(|(_, parameter)| parameter.unfreeze());
-    }
-}
-
-/// Leaves out the set of names, whose order is random, so that equal lists print alike.
-impl<T: Float> fmt::Debug for Parameters<T> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Parameters")
-            .field("own", &self.own)
-            .field("children", &self.children)
-            .field("modes", &self.modes)
-            .finish()
     }
 }
 

@@ -64,7 +64,7 @@ impl<T: Float, Input> Module<T, Input> for Sequential<T, Input> {
     }
 
     fn parameters(&self) -> Parameters<T> {
-        numbered(Parameters::new().child("0", &self.first), 1, &self.rest)
+        Parameters::new().child("0", &self.first).numbered(&self.rest)
     }
 }
 
@@ -80,7 +80,7 @@ impl<T: Float, M: Module<T>> Module<T> for Vec<M> {
     }
 
     fn parameters(&self) -> Parameters<T> {
-        numbered(Parameters::new(), 0, self)
+        Parameters::new().numbered(self)
     }
 }
 
@@ -111,14 +111,6 @@ impl<T: Float, Input, M: Module<T, Input> + ?Sized> Module<T, Input> for Box<M> 
     fn describe(&self) -> String {
         M::describe(self)
     }
-}
-
-fn numbered<T: Float>(
-    list: Parameters<T>,
-    first: usize,
-    layers: &[impl Module<T>],
-) -> Parameters<T> {
-    layers.iter().zip(first..).fold(list, |list, (layer, i)| list.child(&i.to_string(), layer))
 }
 
 impl<T: Float, Input> fmt::Display for Sequential<T, Input> {

@@ -127,6 +127,11 @@ fn chapter(stage: &Stage, test: &Test, culprit: Option<&str>) -> &'static str {
         }
         ("engine", _, Some("step 5")) => "Step 5: the tensor",
         ("engine", _, Some("steps 6 and 7")) => "Step 7: one wrapper for every op",
+        ("transformer", Some("attention"), _) | ("transformer", None, Some("attention")) => {
+            "Attention"
+        }
+        ("transformer", Some("block" | "gpt" | "gpt_step"), _)
+        | ("transformer", None, Some("block" | "gpt" | "gpt_step")) => "A GPT",
         _ => stage.chapter,
     }
 }

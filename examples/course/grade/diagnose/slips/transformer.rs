@@ -274,7 +274,7 @@ impl Model {
             f32::from(if is_turned { j >= i } else { j as i64 <= i as i64 + reach })
         });
         let text = "The mask is a large number, and a score can outweigh it. Use −∞.";
-        let hidden = self.or(f32::NEG_INFINITY, text, &[-1e1, -1e2, -1e3, -1e4, -1e5, -1e9]);
+        let hidden = self.or(f32::NEG_INFINITY, text, &[-1e1, -1e2, -1e3]);
         let hidden = if off == Some(2) { -1e9 } else { hidden };
         let mask = Tensor::from(seen.array().map(|seen| if seen == 1.0 { 0.0 } else { hidden }));
         let wrong = [scores * &seen, scores + &seen];

@@ -334,6 +334,8 @@ fn recurrence() {
     refuses("lstm_cell: *[2, 1], [1, 1]", || nn::lstm_cell(x, (h, lone), weights));
     refuses("lstm_cell: *[2, 3], [1, 1]", || nn::lstm_cell(x, (lone, lone), weights));
     refuses("gru_cell: *[4, 3]*3 × hidden", || nn::gru_cell(x, h, weights));
+    let short = [weights[0], weights[1], weights[2], &zeros([3])];
+    refuses("lstm_cell: *[4], [3]]*twice [4 × hidden]", || nn::lstm_cell(x, (h, h), short));
 
     let (lstm, gru) = (nn::Lstm::new(3, 4, 2, rng), nn::Gru::new(3, 4, 1, rng));
     let (steps, state) = (&zeros([5, 7, 3]), &zeros([2, 5, 4]));

@@ -87,13 +87,13 @@ fn project<T: Float>(
     h: &Tensor<T>,
     [weight_ih, weight_hh, bias_ih, bias_hh]: [&Tensor<T>; 4],
 ) -> [Tensor<T>; 2] {
-    let shapes = [x, h, weight_ih, weight_hh].map(Tensor::shape);
+    let shapes = [x, h, weight_ih, weight_hh, bias_ih, bias_hh].map(Tensor::shape);
     assert!(
-        matches!(shapes, [&[a, inputs], &[b, hidden], ih, hh]
-            if a == b && hidden > 0
-                && ih == [gates * hidden, inputs] && hh == [gates * hidden, hidden]),
+        matches!(shapes, [&[a, inputs], &[b, hidden], ih, hh, &[rows], bias]
+            if a == b && hidden > 0 && rows == gates * hidden
+                && ih == [rows, inputs] && hh == [rows, hidden] && bias == [rows]),
         "{op}: shapes {shapes:?} of x, h and the weights must be [batch, inputs], [batch, hidden], \
-         [{gates} × hidden, inputs] and [{gates} × hidden, hidden]"
+         [{gates} × hidden, inputs], [{gates} × hidden, hidden] and twice [{gates} × hidden]"
     );
     [linear(x, weight_ih, Some(bias_ih)), linear(h, weight_hh, Some(bias_hh))]
 }

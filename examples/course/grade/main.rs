@@ -66,8 +66,8 @@ pub fn grade(
         let outcome = judge::run(stage, &tests, learner, &mnist)?;
         let (passed, text) = if let Some(failure) = &outcome.failure {
             (failure.test, explain(stage, &tests[failure.test], &outcome, learner, &mnist, colour)?)
-        } else if watches_memory && let Some((round, finding)) = leak::find(stage, learner) {
-            (tests.len(), report::leak(colour, &round, &finding))
+        } else if watches_memory && let Some(leak) = leak::find(stage, learner) {
+            (tests.len(), report::leak(colour, &leak))
         } else if runs::has_run(stage) {
             let screen = Screen { colour, show: &mut show };
             match runs::drive(stage, tests.len(), learner, screen)? {

@@ -157,7 +157,7 @@ fn is_close(expected: f64, yours: f64) -> bool {
     if expected.is_finite() {
         (expected - yours).abs() <= ABSOLUTE + RELATIVE * expected.abs()
     } else {
-        // Only a mistake leads here, and whether an overflow ends as inf or as nan is chance.
-        !yours.is_finite()
+        // Whether an overflow ends as inf or as nan is chance, and an f64 may not have overflowed yet.
+        !(yours as f32).is_finite()
     }
 }

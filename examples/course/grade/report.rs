@@ -4,6 +4,7 @@ use super::checklist::{Mark, row, section, wrap};
 use super::common::terminal::{Colour, Ink, commas, escape};
 use super::diagnose::{Finding, likeness};
 use super::judge::{Failure, Fault, Learner, Outcome};
+use super::leak::Leak;
 use super::platform::death;
 use super::reply::{Reply, first_difference, misprint};
 use super::stages::{self, Definition, Question, Stage, Step, Test, command_of};
@@ -33,9 +34,9 @@ pub fn groups(colour: Colour, groups: &[&str], failed: usize) -> Vec<String> {
 }
 
 /// The report on an engine whose memory grows, in rounds of these lines.
-pub fn leak(colour: Colour, round: &str, finding: &Finding) -> String {
-    let test = section(colour, "Test: these lines, over and over", round);
-    format!("{test}\n{}", section(colour, LIKELY, &wrap(&finding.text, 0)))
+pub fn leak(colour: Colour, leak: &Leak) -> String {
+    let test = section(colour, &format!("Test: {}", leak.title), &leak.lines);
+    format!("{test}\n{}", section(colour, LIKELY, &wrap(&leak.cause, 0)))
 }
 
 /// The warning before the real run.
@@ -220,8 +221,8 @@ pub fn what_happened(colour: Colour, question: Option<&Question>, fault: &Fault)
             let right = question.expect("only a question has an answer").right();
             let is_of_values = question.is_some_and(|q| command_of(q.line) != "needs_grad");
             let how = likeness::between(&right, yours).into_iter().next();
-            let how =
-                how.filter(|how| is_of_values && how.contains("values") && !how.contains("all 0"));
+            let is_telling = |how: &String| !how.contains("all 0") && how != likeness::WHOLE;
+            let how = how.filter(|how| is_of_values && how.contains("values") && is_telling(how));
             compare(colour, &right, yours)
                 + &how.map_or(String::new(), |how| format!("\n{}", say(format!("Here {how}."))))
         }

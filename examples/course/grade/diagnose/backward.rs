@@ -67,8 +67,6 @@ pub fn pass(session: &mut Session, program: &[Command], site: &Site) -> Option<F
             .count()
     };
     let is_twice = |&&at: &&usize| matches!(&program[at].args[..], [x, y] if x == y);
-    let last_made =
-        program.iter().rfind(|command| command.result.is_some() && !command.is("array"));
     let others = program
         .iter()
         .filter(|c| c.op.kind == Kind::Model || c.is("step") || c.is("gradient"))
@@ -112,10 +110,7 @@ pub fn pass(session: &mut Session, program: &[Command], site: &Site) -> Option<F
              and 1, and the shares of both must be added.",
             program[at]
         )
-    } else if last_made.is_some_and(|last| last.result.as_ref() != end.args.first())
-        && links.len() < 3
-        && is_mended_by_ending_there(session, program)
-    {
+    } else if is_mended_by_ending_there(session, program) {
         "it has a value that the end was not made from, and is right without it. So either the \
          pass touches that value, or making it overwrote what an older op saved. A pass starts \
          from the value that it is given, and each op keeps its own copy of what it needs."

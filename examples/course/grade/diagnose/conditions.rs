@@ -199,6 +199,7 @@ impl Statements {
                 self.pair("the batch of ", batch(x), batch(args[1]));
                 let is_oblong = |arg: &&Array| matches!(arg.shape(), [.., m, n] if m != n);
                 self.note(args.iter().any(is_oblong), "a matrix is not square");
+                self.note(x.size(-1) > 1, "each element is a sum of several products");
             }
             "linear" | "cross_entropy" | "train_step" | "accuracy" => {
                 self.either(x.shape()[0] > 1, "there are several rows", "there is one row");

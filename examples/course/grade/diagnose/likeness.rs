@@ -3,6 +3,9 @@
 use super::super::reply::{Reply, first_difference};
 use super::session::Miss;
 
+/// Small programs hold whole numbers, so this is true by chance of many a single answer.
+pub const WHOLE: &str = "your values are all whole, as if they had been through an int";
+
 fn said(text: &str) -> Vec<String> {
     vec![text.to_owned()]
 }
@@ -49,7 +52,7 @@ fn of_values(right: &[f64], yours: &[f64]) -> Vec<String> {
     let largest =
         (0..right.len()).max_by(|&i, &j| right[i].abs().total_cmp(&right[j].abs())).unwrap_or(0);
     let ratio = yours[largest] / right[largest];
-    let is_scaled = ratio.is_finite() && ratio != 0.0 && is(&|x| x * ratio);
+    let is_scaled = ratio.is_finite() && ratio.abs() > 1e-3 && is(&|x| x * ratio);
     let is_count = |x: f64| x > 1.5 && (x - x.round()).abs() < 1e-3 * x;
     let pairs = || right.iter().zip(yours);
     let descriptions = [
@@ -75,7 +78,7 @@ fn of_values(right: &[f64], yours: &[f64]) -> Vec<String> {
         ),
         (
             yours.iter().all(|x| x.fract() == 0.0) && right.iter().any(|x| x.fract() != 0.0),
-            "your values are all whole, as if they had been through an int".into(),
+            WHOLE.into(),
         ),
         (
             pairs().all(|(&a, &b)| b == 0.0 || are_close(&[a], &[b])),

@@ -185,7 +185,8 @@ pub fn examine(session: &mut Session, case: &Case) -> Option<Finding> {
         text += &format!(" {how}");
     }
     session.allow(0.3);
-    if goes_back && ignores_grad_out(session, &survey) {
+    // A scalar's grad_out is made by a product, which says nothing if that is the op at fault.
+    if goes_back && op.name != "scalar_mul" && ignores_grad_out(session, &survey) {
         text += " Your answer stays the same whatever grad_out is.";
     }
     let is_of_views =

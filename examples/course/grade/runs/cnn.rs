@@ -9,7 +9,7 @@ use super::super::common::terminal::{Ink, commas};
 use super::super::digits::{Exam, unpack_exam};
 use super::Screen;
 use super::talk::{Result, Talk, wrong};
-use super::training::{FALLING_SLOWLY, NOT_FALLING, Recipe, digits};
+use super::training::{FALLING_SLOWLY, NOT_FALLING, Recipe, SAMPLES, digits};
 
 const RECIPE: Recipe = Recipe {
     steps: 500,
@@ -135,5 +135,6 @@ fn show_some(images: &Array<u8>, guesses: &[usize], labels: &[usize], screen: &m
         });
         lines.iter_mut().zip(picture).for_each(|(line, part)| *line += &(part + " "));
     }
+    screen.say(SAMPLES);
     screen.lines(&lines.join("\n"));
 }

@@ -8,7 +8,7 @@ use ndgrad::prelude::*;
 use super::super::common::terminal::Ink;
 use super::Screen;
 use super::talk::{Result, Talk, spaced, wrong};
-use super::training::{FALLING_SLOWLY, NOT_FALLING, Recipe, digits};
+use super::training::{FALLING_SLOWLY, NOT_FALLING, Recipe, SAMPLES, digits};
 
 const RECIPE: Recipe = Recipe {
     steps: 400,
@@ -50,6 +50,7 @@ pub fn run(talk: &mut Talk, seed: u64, screen: &mut Screen) -> Result<String> {
     let written = write(talk, &unseen, 6, 0.0, 10)?;
     let (right, missed): (Vec<_>, Vec<_>) =
         unseen.iter().zip(&written).partition(|&(&prompt, yours)| *yours == sorted(prompt));
+    screen.say(SAMPLES);
     for (rows, count, ink, sign) in [(&right, 3, Ink::Green, '✓'), (&missed, 2, Ink::Red, '✗')]
     {
         for &(prompt, yours) in rows.iter().take(count) {

@@ -114,7 +114,8 @@ pub fn rungs(yours: &Speeds, peak: f64) -> Vec<(&'static str, &'static str)> {
             share < 0.45,
             "a register tile",
             "Your product has the pace of a loop that loads and stores a sum for each multiply-add. \
-             If you have a tile, see that its sizes are constants, in a function of its own.",
+             If you have a tile, time it again on a quiet machine, and then see that its sizes are \
+             constants, in a function of its own.",
         ),
     ];
     ladder.into_iter().filter(|rung| rung.0).map(|(_, name, why)| (name, why)).collect()

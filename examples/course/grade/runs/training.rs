@@ -110,6 +110,9 @@ fn check_later(loss: f64, step: usize, steps: usize) -> Result<()> {
     }
 }
 
+/// The caption of the results that a run shows.
+pub const SAMPLES: &str = "The first few that are right, and then the first mistakes, if any:";
+
 /// The advice for a loss that stays where it began.
 pub const NOT_FALLING: &str = "The loss has hardly fallen, so the model is not learning. See that \
     every parameter is a leaf that needs a gradient and is handed to Adam, that recording is on, \

@@ -1,5 +1,6 @@
 // "Speed": the matrix product, a tile at a time. This takes the place of part one's matmul.cpp.
 #include <algorithm>
+#include <numeric>  //> gpt2
 
 #include "array.hpp"
 
@@ -44,9 +45,33 @@ static void tile(const Matrix& a, const Real* panel, int i0, int j0, int n, Real
         for (int j = 0; j < width; j++) out[(i0 + i) * n + j0 + j] = sums[i][j];
     }
 }
+//> gpt2
+
+// "The real GPT-2": for a few tokens, to pack a transposed weight costs more than to multiply by it.
+// Its columns lie along memory, as a's rows do, so each element is a plain dot product. That is
+// made in `lanes` separate sums, since the compiler may not reorder one sum to vectorise it.
+constexpr int lanes = 32;
+
+static void by_rows(const Matrix& a, const Matrix& b, Real* out) {
+    for (int j = 0; j < b.columns; j++) {
+        for (int i = 0; i < a.rows; i++) {
+            const Real *u = a.row(i), *v = b.start + j * b.column_stride;
+            Real sums[lanes] = {};
+            for (int p = 0; p < a.columns; p += lanes) {
+                for (int l = 0; l < lanes; l++) sums[l] += u[p + l] * v[p + l];
+            }
+            out[i * b.columns + j] = std::reduce(sums, sums + lanes);
+        }
+    }
+}
+//< gpt2
 
 // out = a @ b. Each panel meets every row of a while it is still in the cache.
 static void multiply(const Matrix& a, const Matrix& b, Real* out) {
+//> gpt2
+    bool lie_well = a.column_stride == 1 && b.row_stride == 1 && a.columns % lanes == 0;
+    if (lie_well && a.rows < 32) return by_rows(a, b, out);
+//< gpt2
     Values panel(b.rows * tile_columns);
     for (int j0 = 0; j0 < b.columns; j0 += tile_columns) {
         pack(b, j0, panel);

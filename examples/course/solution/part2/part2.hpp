@@ -1,10 +1,12 @@
 // Part two: from MNIST to a GPT.
 #pragma once
+//> conv
 
-#include <algorithm>  //> conv
-#include <array>  //> conv
-#include <numeric>  //> conv
+#include <algorithm>
+#include <array>
+#include <numeric>
 #include <random>  //> cnn-run
+//< conv
 
 #include "training.hpp"
 

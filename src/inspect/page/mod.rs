@@ -125,13 +125,15 @@ impl<T: Float> Page<'_, T> {
         let plain = matches!(op_of(op), Some(Op::Add | Op::Subtract | Op::Multiply | Op::Linear));
         let mut given = given(self.pass, op);
         given.extend((!plain).then(|| row("value", &self.pass.name(op), &listed(op.array()))));
-        given += &self.totals[&op.id()].row("gradient in");
+        let grad_in = self.totals[&op.id()].clone();
+        given += &grad_in.row("gradient in");
         let send = |answer: String| ("send", format!("Back to {name}"), given.clone() + &answer);
         let mut frames = Vec::new();
         for (terms, sum) in &share.sums {
             // Subtraction sums the gradient as it came, and has its own frame afterwards.
-            let sums_first = same(terms, &self.totals[&op.id()].1) && !same(sum, &share.grad);
-            let (wide, own, terms) = (terms.shape(), sum.shape(), self.number(terms));
+            let sums_first = same(terms, &grad_in.1) && !same(sum, &share.grad);
+            let (wide, own) = (terms.shape(), sum.shape());
+            let terms = if sums_first { grad_in.clone() } else { self.number(terms) };
             frames.extend((!sums_first).then(|| send(terms.row("in the broadcast shape"))));
             let sum = if same(sum, &share.grad) { sent.clone() } else { self.number(sum) };
             let label = format!("the sum over axes {:?} of", stretched_axes(wide, own));

@@ -45,6 +45,11 @@ CASES = [
     Case("cnn-run", "without a shuffle", edit("cnn.cpp", "std::ranges::shuffle(unseen, random);", "")),
     Case("gpt-run", "✓ gpt-run"),
     Case("gpt-run", "Look at the causal mask", edit("attention.cpp", "scores + mask", "scores")),
+    Case(
+        "gpt-run",
+        "give the model its last CONTEXT tokens",
+        edit("sampling.cpp", "std::max(0, length - context), length,", "0, std::min(length, context),"),
+    ),
     Case("speed", "✓ speed"),
     Case("gpt2", "20 tokens agree"),
     # These two go wrong only at a width that no small test has.

@@ -57,6 +57,8 @@ fn draws_are_held_to_the_softmax_at_their_temperature() {
         (pairs([1, 6, 3]), 0.5, "the shares for temperature 1"),
         (pairs([4, 10, 7]), 0.5, "multiplied by the temperature"),
         (pairs([1, 1, 1]), 1.0, "running total"),
+        (pairs([1, 5, 4]), 1.0, "compared with u by itself"),
+        (pairs([2, 8, 0]), 0.5, "probabilities are divided"),
         (twins, 1.0, "depend on each other"),
     ] {
         let said = complaint(sampling::check(&pairs, temperature, 0.02));

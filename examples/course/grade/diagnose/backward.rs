@@ -112,14 +112,16 @@ pub fn pass(session: &mut Session, program: &[Command], site: &Site) -> Option<F
         )
     } else if is_mended_by_ending_there(session, program) {
         "it has a value that the end was not made from, and is right without it. So either the \
-         pass touches that value, or making it overwrote what an older op saved. A pass starts \
+         pass touches that value, or waits for a share from it, as a count of all its users would, \
+         or making it overwrote what an older op saved. A pass starts \
          from the value that it is given, and each op keeps its own copy of what it needs."
             .into()
     } else if (0..program.len()).any(|at| uses(at) > 1) || links.iter().any(|at| is_twice(&at)) {
         format!(
             "it has a value that is used more than once (with {ops}). Look at the sort and at \
                 the adding \
-             up: a value passes its gradient on once, after all its shares have come, and they are \
+             up: a value passes its gradient on once, after all its shares have come (an op that \
+             uses it twice sends two), and they are \
              added into a new array, since a share may be a view, or belong to another value too."
         )
     } else if let [first, .., last] = links[..] {

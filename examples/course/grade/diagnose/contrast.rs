@@ -55,6 +55,13 @@ pub const WALK: &[Contrast] = &[
             graph must stay as it was.",
     },
     Contrast {
+        right: &["log h x; log y h; gradient g y x; print g"],
+        wrong: "log h x; log y h; gradient g y h; print g",
+        text: "`gradient` is right by a leaf, and wrong by a result of the same graph. Its x may be \
+            any tensor that needs a gradient: answer with the total that reaches x, whether or not \
+            x has a recipe, and before that total is passed on or freed.",
+    },
+    Contrast {
         right: &[ONE_PATH],
         wrong: TWO_PATHS,
         text: "`gradient` is right along one path from x to y, and wrong along two, with the same \

@@ -108,7 +108,11 @@ impl Survey {
             if conditions.is_empty() || !session.has_time() {
                 break;
             }
-            let Some(case) = Case::draw(rng, op, stage, goes_back) else { continue };
+            // Nothing can be said of a case that the reference refuses, such as a softmax of no axes.
+            let is_allowed = |case: &Case| facts_after(&case.program(), stage).is_some();
+            let Some(case) = Case::draw(rng, op, stage, goes_back).filter(is_allowed) else {
+                continue;
+            };
             let said = conditions::of(&case);
             if conditions.iter().all(|condition| said.contains(condition))
                 || !goes_back && uses_own_op(&case)

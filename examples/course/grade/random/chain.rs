@@ -54,6 +54,31 @@ pub fn draw(rng: &mut Rng, stage: &'static Stage, ops: &[&'static Op]) -> Option
     Some(chain.program)
 }
 
+/// Sums and products of any values so far, so that long and short paths meet in every order. The
+/// ops are the simplest, since this is for the walk through the graph.
+pub fn tangle(rng: &mut Rng, stage: &Stage) -> Vec<Command> {
+    let is_scalar = stage.name == "scalars";
+    let (prefix, start) = if is_scalar {
+        ("scalar_", "scalar a 1.5")
+    } else {
+        ("", "array a 0 1.5; requires_grad a")
+    };
+    let mut lines = Vec::from_iter(start.split("; ").map(String::from));
+    let names = &["a", "b", "c", "d", "e", "f", "h", "k", "m"][..5 + rng.below(5)];
+    for (made, name) in names.iter().enumerate().skip(1) {
+        let [x, y] = [(); 2].map(|()| pick(rng, &names[..made]));
+        let x = if one_in(rng, 2) { names[made - 1] } else { x };
+        lines.push(format!("{prefix}{} {name} {x} {y}", pick(rng, &["add", "add", "mul"])));
+    }
+    let end = names[names.len() - 1];
+    lines.extend(if stage.is_optional() {
+        [format!("gradient g {end} {}", pick(rng, &names[..3])), "print g".into()]
+    } else {
+        [format!("{prefix}backward {end}"), format!("{prefix}grad a")]
+    });
+    lines.into_iter().map(Command::of).collect()
+}
+
 impl Chain<'_> {
     fn push(&mut self, command: Command) -> Option<()> {
         self.reference.run(&command)?;

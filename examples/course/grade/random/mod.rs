@@ -25,6 +25,8 @@ pub const GROUP: &str = "random programs";
 const CASES: [usize; 2] = [60, 300];
 /// How many programs of several ops a stage has.
 const CHAINS: usize = 250;
+/// How many graphs with much sharing a stage has, if it builds a walk.
+const TANGLES: usize = 150;
 /// The ops of part one that `speed` rewrites.
 const HASTENED: [&str; 5] = ["relu", "div", "reshape", "getitem", "matmul"];
 
@@ -77,6 +79,9 @@ pub fn tests(stage: &Stage, seed: u64) -> Vec<Test> {
     });
     pool.retain(|op| !op.takes_layers());
     tests.extend(several(CHAINS, stage, || chain::draw(rng, stage, &pool)));
+    if matches!(stage.name, "scalars" | "engine" | "second") {
+        tests.extend(several(TANGLES, stage, || Some(chain::tangle(rng, stage))));
+    }
     tests
 }
 

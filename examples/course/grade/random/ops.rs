@@ -255,7 +255,7 @@ pub static OPS: &[Op] = &[
     Op { name: "gradient", form: "= y x", fits: |args, _| args[0].ndim() == 0, ..ACTION },
 
     Op { name: "pattern", form: "=", kind: Kind::Source,
-        forward: "With j = i mod 1009, take (j·j + SEED·(j + 1)) mod 1009, and that mod 17. \
+        forward: "With j = i mod 1009, since i·i would overflow an int, take (j·j + SEED·(j + 1)) mod 1009, and that mod 17. \
             Subtract 8 as a signed number, and only then divide by 8, as floats.",
         ..ACTION },
     Op { name: "sqrt", fits: fits::positive, is_clear: fits::far_from_zero,
@@ -275,7 +275,8 @@ pub static OPS: &[Op] = &[
     Op { name: "unfold", draw: layers::window,
         fits: |args, settings| layers::window_of("unfold", args, settings).is_some(),
         forward: "Start from zeros, and copy each pixel of values(x) to its cells. The row is \
-            i·stride + r - padding, which may be negative, and likewise the column. There are \
+            i·stride + r - padding, and likewise the column. If either is negative or past the \
+            image's edge, the cell stays 0. There are \
             (height + 2·padding - size) / stride + 1 stops down, rounded down, and likewise across.",
         backward: "Fold grad_out to x's height and width, with the same size, stride and padding.",
         ..WINDOW },

@@ -64,9 +64,10 @@ fn check_not_too_soon(loss: f64, step: usize) -> Result<()> {
     }
     wrong(
         format!("By step {step} the loss is {loss:.3}, which is too good to be true so soon."),
-        "Your batches seem to be all alike. The training file is in the order of its labels, so \
-         without a shuffle they hold only one digit. If you do shuffle, see that each step moves \
-         on to the next 64, and that `cnn_train` answers with the mean of its steps' losses.",
+        "The labels of your batches seem to be all alike. The training file is in the order of its \
+         labels, so without a shuffle a batch holds only one digit. If you do shuffle, see that the \
+         labels are picked by the same shuffled numbers as the images, that each step moves on to \
+         the next 64, and that `cnn_train` answers with the mean of its steps' losses.",
     )
 }
 

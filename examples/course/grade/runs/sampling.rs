@@ -4,9 +4,11 @@
 //! each of three tokens has a fixed chance, whatever came before. The loss says how well it has
 //! learnt them, and then the chances at every temperature are known.
 
+use std::f64::consts::LN_2;
+
 use super::Screen;
 use super::sorting::write;
-use super::talk::{Result, Talk, wrong};
+use super::talk::{Result, Talk, spaced, wrong};
 use super::training::FALLING_SLOWLY;
 
 /// Each token, as often as it should come in ten. The likeliest is neither first nor last.
@@ -39,19 +41,44 @@ pub fn run(talk: &mut Talk, screen: &mut Screen) -> Result<()> {
         }
         earlier = pairs;
     }
-    Ok(())
+    check_past_the_context(talk)
 }
 
-/// Trains on all hundred pairs at once. Returns how far the model's chances may still be out.
-fn teach(talk: &mut Talk) -> Result<f64> {
+/// Trains a new model with three tokens and a context of 2 on these rows. Returns its last loss.
+fn train(talk: &mut Talk, rows: &[[usize; 3]]) -> Result<f64> {
     talk.tell("reset");
     talk.tell("gpt_start 3 2 8 1 1");
-    talk.tell_rows("tokens", &Vec::from_iter(TEN.iter().flat_map(|&a| TEN.map(|b| [0, a, b]))));
+    talk.tell_rows("tokens", rows);
     let mut loss = 0.0;
     for step in 0..STEPS {
         let rate = 0.02 * (1.0 - step as f64 / STEPS as f64);
         loss = talk.number(&format!("gpt_train {rate:.6} tokens"))?;
     }
+    Ok(loss)
+}
+
+/// A model that has learnt to count round 0, 1, 2 must go on doing so when its rows outgrow it.
+fn check_past_the_context(talk: &mut Talk) -> Result<()> {
+    // Below this mean, each of the six targets has a chance of over a half, and so is the argmax.
+    let has_learnt = train(talk, &[[0, 1, 2], [1, 2, 0], [2, 0, 1]])? < LN_2 / 6.0;
+    let written = write(talk, &[[0]], 5, 0.0, 3)?.remove(0);
+    if written == [1, 2, 0, 1, 2] || !has_learnt {
+        return Ok(());
+    }
+    wrong(
+        format!(
+            "The grader taught a model with a context of 2 to count round 0, 1, 2. After 0 it \
+             should write 1 2 0 1 2, and yours wrote {}.",
+            spaced(&written)
+        ),
+        "Once a row is longer than the context, give the model its last CONTEXT tokens, at the \
+         positions from 0 on. The result still holds the whole row.",
+    )
+}
+
+/// Trains on all hundred pairs at once. Returns how far the model's chances may still be out.
+fn teach(talk: &mut Talk) -> Result<f64> {
+    let loss = train(talk, &Vec::from_iter(TEN.iter().flat_map(|&a| TEN.map(|b| [0, a, b]))))?;
     // The loss exceeds the entropy by the KL divergence for each token. By Pinsker's inequality no
     // pair's chance is out by more than the root of that. A temperature of ½ may double it.
     let entropy: f64 = CHANCES.iter().map(|p| -p * p.ln()).sum();
@@ -91,6 +118,11 @@ fn chances(temperature: f64) -> [f64; 3] {
     odds.map(|x| x / odds.iter().sum::<f64>())
 }
 
+/// The three shares of the line from 0 to 1, when it is cut at these two places.
+fn cut_at(first: f64, second: f64) -> [f64; 3] {
+    [first, second.min(1.0) - first, 1.0 - second.min(1.0)]
+}
+
 fn percents(shares: [f64; 3]) -> String {
     shares.map(|share| format!("{:2.0}%", 100.0 * share)).join(" ")
 }
@@ -120,6 +152,12 @@ pub fn check(pairs: &[Vec<usize>], temperature: f64, slack: f64) -> Result<[f64;
              the softmax."
         } else if fits(chances(1.0 / temperature)) {
             "Those are the shares for logits that are multiplied by the temperature. Divide them."
+        } else if fits([due[0], due[1] - due[0], 1.0 - due[1]]) {
+            "Those are the shares when each probability is compared with u by itself. Compare \
+             their running total."
+        } else if fits(cut_at(CHANCES[0] / temperature, (1.0 - CHANCES[2]) / temperature)) {
+            "Those are the shares when the probabilities are divided by the temperature. Divide the \
+             logits, before the softmax."
         } else {
             "Take softmax(logits / temperature), and one uniform number u from 0 to 1. The token is \
              the first whose running total of probabilities is above u."

@@ -549,7 +549,8 @@ def gpt2() -> Stage:
             (
                 "`load_floats` misreads the simplest file. After 0, 0, 13, the number of axes and the "
                 "sizes come 3F C0 00 00. Join them, high byte first, and take those bits as a float: "
-                "do not convert the whole number. Check too that the file opened."
+                "do not convert the whole number. Read each byte as unsigned, since C0 in a signed char is "
+                "negative. Check too that the file opened."
             ),
             "",
         ),
@@ -586,6 +587,19 @@ def gpt2() -> Stage:
     ]:
         load = f"load_floats x {{mnist}}/{name}"
         yield rule(title, text, load, then, "print x", precise=True)
+
+    yield "group a few rows times a transpose"
+    by_rows = (
+        "`matmul` is wrong for a few rows times a transpose, when k is a multiple of 32. If that "
+        "is your path by dot products, find each row of a and each column of b by its own stride, "
+        "offset and place in the batch, and start the sums at 0 for each element."
+    )
+    for name, x, y in [
+        ("dense rows", "pattern x 2 3 64 1", "pattern y 2 5 64 2; permute y y 2 1 0"),
+        ("slices", "pattern x 2 2 40 1; slice x x 1 8 40 1", "pattern y 2 3 35 2; slice y y 1 1 33 1; permute y y 2 1 0"),
+        ("a batch", "pattern x 3 2 2 32 1", "pattern y 3 2 3 32 2; permute y y 3 0 2 1"),
+    ]:  # fmt: skip
+        yield rule(f"dot products of {name}", by_rows, x, y, "matmul z x y; print z")
 
     yield "group gpt_next"
     for title, blocks, row in [("one token", 0, "2"), ("three", 0, "314"), ("four", 2, "3140")]:

@@ -89,8 +89,8 @@ fn views(session: &mut Session, program: &[Command]) -> Option<Finding> {
         "The product reads a view by the wrong strides. Use both of a matrix's strides and its \
          offset, in the packing too, or start from its `values`."
     } else if readers.iter().all(|reader| reader.starts_with("zip")) {
-        "`zip` reads a view as if it were dense. Its dense path needs both arguments to be dense. \
-         Otherwise each has its own start for a row, and its own last stride, which may be 0."
+        "`zip` reads an argument by the wrong strides. In the row loop each has its own start, and \
+         its own last stride, which may be 0. The dense path needs both arguments to be dense."
     } else {
         mistake("dense-view")?
     };

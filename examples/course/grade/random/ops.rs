@@ -194,7 +194,8 @@ pub static OPS: &[Op] = &[
         ..FUNCTION },
     Op { name: "matmul", form: "= x y", draw: draw::matrix, fits: fits::matmul,
         forward: "Make matrices of vectors, expand both to the batch shape, read their values, \
-            add into zeros, and drop only the axes that were added.",
+            find where each matrix of the batch starts, add all k products into zeros, and drop \
+            only the axes that were added.",
         backward: "With a vector's axis put back, x gets grad_out @ yᵀ and y gets xᵀ @ grad_out, \
             where ᵀ swaps the last two axes. Unbroadcast each, and reshape it to its argument's shape.",
         ..FUNCTION },

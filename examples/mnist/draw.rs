@@ -124,7 +124,7 @@ pub fn worst_mistakes(answers: &[Answer], images: &Array<u8>, colour: Colour) ->
     if wrong.is_empty() {
         return colour.paint(Ink::Bold, "No mistakes");
     }
-    wrong.sort_by(|(a, _), (b, _)| b.loss.total_cmp(&a.loss));
+    wrong.sort_unstable_by(|(a, _), (b, _)| b.loss.total_cmp(&a.loss));
 
     const CARD: usize = SIDE / 2;
     let card = |&(answer, index): &(&Answer, usize)| {

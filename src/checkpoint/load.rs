@@ -220,7 +220,8 @@ impl<'a, T: Float + Storable> Loader<'a, T> {
     fn read(mut self, file: &Reader, sources: &Sources) -> Result<()> {
         // A weight that is transposed, or is there under two names, is in memory twice for a moment.
         // So the largest go first, while there is room.
-        self.entries.sort_by_key(|(_, entry)| Reverse(entry.value().map(|own| own.array().len())));
+        let size = |entry: &Entry<T>| entry.value().map_or(0, |own| own.array().len());
+        self.entries.sort_by_cached_key(|(_, entry)| Reverse(size(entry)));
         let mut values = NewValues::default();
         let mut changes: Vec<Box<dyn FnOnce() + '_>> = Vec::new();
         let layer_generators: BTreeMap<_, _> = (file.metadata().keys())

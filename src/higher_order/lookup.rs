@@ -2,6 +2,7 @@
 
 use std::any::Any;
 
+use super::rerun::{Definition, rerun};
 use super::rules::{built_in, unbroadcast};
 use crate::autograd::{BackFuncs, Tensor};
 use crate::number::Float;
@@ -9,20 +10,10 @@ use crate::ops::more::Op;
 
 /// An op's backward functions again, in tensor ops. A closure will do, but the caller's line is lost
 /// through one, so the ops of `nn` each have a type for it.
-pub trait Rule<T>: Any + Send + Sync {
+pub trait Rule<T>: Send + Sync + 'static {
     /// From `g`, the gradient of `out`, that of the argument at `position`.
     #[track_caller]
     fn at(&self, position: usize, g: &Tensor<T>, out: &Tensor<T>, args: &[Tensor<T>]) -> Tensor<T>;
-
-    /// The same for several arguments.
-    #[track_caller]
-    fn each(&self, positions: &[usize], g: &Tensor<T>, out: &Tensor<T>) -> Vec<Tensor<T>> {
-        let mut grads = Vec::new();
-        for &position in positions {
-            grads.push(self.at(position, g, out, args_of(out)));
-        }
-        grads
-    }
 }
 
 impl<T, F> Rule<T> for F
@@ -34,7 +25,11 @@ where
     }
 }
 
-type CustomRule<T> = Box<dyn Rule<T>>;
+/// What an op that is not in our table brings with it.
+pub enum Brought<T> {
+    Rule(Box<dyn Rule<T>>),
+    Definition(Box<dyn Definition<T>>),
+}
 
 impl<T: Float, Args> BackFuncs<T, Args> {
     /// Lets [`grad`](crate::grad) pass through a custom op. `rule(grad_out, out, args, position)` computes what
@@ -60,11 +55,11 @@ impl<T: Float, Args> BackFuncs<T, Args> {
         self,
         rule: impl Fn(&Tensor<T>, &Tensor<T>, &[Tensor<T>], usize) -> Tensor<T> + Send + Sync + 'static,
     ) -> Self {
-        self.with_any_rule(rule)
+        self.bringing(Brought::Rule(Box::new(rule)))
     }
 
-    pub(crate) fn with_any_rule(mut self, rule: impl Rule<T>) -> Self {
-        self.extras.mark = Some(Box::new(Box::new(rule) as CustomRule<T>));
+    pub(crate) fn bringing(mut self, brought: Brought<T>) -> Self {
+        self.extras.mark = Some(Box::new(brought));
         self
     }
 }
@@ -82,9 +77,10 @@ pub fn op_of<T>(out: &Tensor<T>) -> Option<&Op> {
     mark_of(out)
 }
 
-/// The rule that the op behind `out` brought, if it is an `R`.
-pub fn rule_of<R: Rule<T>, T: Float>(out: &Tensor<T>) -> Option<&R> {
-    (&**mark_of::<CustomRule<T>, T>(out)? as &dyn Any).downcast_ref()
+/// The definition that the op behind `out` brought, if it is a `D`.
+pub fn definition_of<D: Definition<T>, T: Float>(out: &Tensor<T>) -> Option<&D> {
+    let Brought::<T>::Definition(definition) = mark_of(out)? else { return None };
+    (&**definition as &dyn Any).downcast_ref()
 }
 
 /// From `g`, the gradient of `out`, the gradients of the arguments at `positions` in its recipe.
@@ -98,21 +94,24 @@ pub fn rules<T: Float>(out: &Tensor<T>, positions: &[usize], g: &Tensor<T>) -> V
         }
         return grads;
     }
-    let Some(custom) = mark_of::<CustomRule<T>, T>(out) else {
-        panic!(
+    let rule = match mark_of(out) {
+        Some(Brought::Rule(rule)) => rule,
+        Some(Brought::Definition(definition)) => return rerun(&**definition, positions, g, out),
+        None => panic!(
             "grad: the custom op {recipe} has backward functions on arrays only, which record nothing; \
              add `.with_rule(|grad_out, out, args, position| …)`, in tensor ops, to the `BackFuncs` \
              that it gives `wrap_forward_fn` (`Tensor::unary` and `binary` take no rule)"
-        )
+        ),
     };
-    grads = custom.each(positions, g, out);
-    for (grad, &position) in grads.iter().zip(positions) {
+    for &position in positions {
+        let grad = rule.at(position, g, out, args);
         let (got, want) = (grad.shape(), args[position].shape());
         assert!(
             got == want,
             "grad: the rule of {recipe} gave argument {position} a gradient of shape {got:?}, not {want:?}; \
              if the op broadcasts, its rule must sum over the copies"
         );
+        grads.push(grad);
     }
     grads
 }

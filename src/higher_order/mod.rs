@@ -11,9 +11,9 @@ mod product;
 mod rerun;
 mod rules;
 
-pub(crate) use lookup::{Rule, args_of, op_of, rule_of, rules};
+pub(crate) use lookup::{Brought, Rule, args_of, definition_of, op_of, rules};
 pub(crate) use parts::take;
-pub(crate) use rerun::{Definition, Rerun};
+pub(crate) use rerun::Definition;
 
 use crate::array::Operand;
 use crate::autograd::{IdMap, Tensor, extras, is_grad_enabled};

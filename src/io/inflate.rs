@@ -91,9 +91,8 @@ struct Code {
 impl Code {
     /// Builds the code in which symbol `i` takes `lengths[i]` bits. Zero means unused.
     fn new(lengths: &[u8]) -> io::Result<Self> {
-        let mut symbols: Vec<u16> = (0..lengths.len() as u16).collect();
-        symbols.retain(|&symbol| lengths[symbol as usize] > 0);
-        symbols.sort_by_key(|&symbol| lengths[symbol as usize]);
+        let of = |bits| (0..lengths.len() as u16).filter(move |&i| lengths[i as usize] == bits);
+        let symbols = Vec::from_iter((1..=MAX_BITS as u8).flat_map(of));
 
         let (mut table, mut counts) = (Box::new([0; 1 << TABLE_BITS]), [0; MAX_BITS + 1]);
         let mut next = 0u32; // The next free code, padded with zeros to `MAX_BITS`.

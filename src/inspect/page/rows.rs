@@ -2,7 +2,7 @@
 
 use super::*;
 use crate::array::Picks;
-use crate::higher_order::{Rerun, args_of, rule_of, take};
+use crate::higher_order::{args_of, definition_of, take};
 use crate::inspect::text::{index_of, marked};
 use crate::nn::Visible;
 
@@ -41,7 +41,7 @@ pub fn given<T: Float>(pass: &Pass<T>, out: &Tensor<T>) -> String {
     // The call already shows a constant such as the 2 of `multiply(2, x)`.
     let mut given = Vec::from_iter(named.filter(|(name, array)| *name != marked(array)));
     given.extend(op_of(out).into_iter().flat_map(|op| held(op, args[0].array(), out.array())));
-    if let Some(Rerun::<Visible>(visible)) = rule_of(out) {
+    if let Some(visible) = definition_of::<Visible, T>(out) {
         let [hidden, _] = visible.hidden(args[0].size(-2), args[1].size(-2));
         given.push(("1 where a query sees a key".into(), (!hidden).cast()));
     }

@@ -129,7 +129,7 @@ impl<'a> Reader<'a> {
         lines.options.separator = Some(outline.separator);
         first.append(&mut empty);
         first.retain(|line| line.number > outline.last_above);
-        first.sort_by_key(|line| line.number);
+        first.sort_unstable_by_key(|line| line.number);
         let reader = Self { outline, first_rows: first.into(), lines, marks: Default::default() };
         if reader.first_rows.iter().all(|line| reader.is_skipped(line)) {
             refuse!("the file has no rows of data below its header; see Options::header");

@@ -46,7 +46,7 @@ pub fn attend<T: Float>(args: [&Tensor<T>; 3], batch: &[usize], visible: Visible
         let grads = attention_back(grad_out, out, stretched(args, batch), &saved);
         [0, 1, 2].map(|i| unbroadcast(&grads[i], args[i].shape()))
     });
-    record("attention", args, &[("causal", &causal)], out, back, Rerun(visible))
+    record("attention", args, &[("causal", &causal)], out, back, by_rerun(visible))
 }
 
 fn stretched<T: Float>(args: [&Array<T>; 3], batch: &[usize]) -> [Array<T>; 3] {

@@ -28,7 +28,7 @@ pub fn convolve<T: Float>(
     back.add(1, move |grad_out, _, args| conv2d_back1(grad_out, args[0], &window));
     back.add(2, |grad_out, _, _| grad_out.sum_over([0, 2, 3]));
     let args = Vec::from_iter([x, weight].into_iter().chain(bias));
-    record("conv2d", args, &kwargs(&window), out, back, Conv::Plain(window))
+    record("conv2d", args, &kwargs(&window), out, back, by_rule(Conv::Plain(window)))
 }
 
 /// The backward function of a convolution, as an op: `x` stands where `grad_out` did. Both are
@@ -44,7 +44,14 @@ pub fn convolve_transposed<T: Float>(
         move |grad_out, _, _, weight| conv2d_forward(grad_out, weight, None, &window),
         move |grad_out, _, x, _| conv2d_back1(x, grad_out, &window),
     );
-    record("conv_transpose2d", [x, weight], &kwargs(&window), out, back, Conv::Transposed(window))
+    record(
+        "conv_transpose2d",
+        [x, weight],
+        &kwargs(&window),
+        out,
+        back,
+        by_rule(Conv::Transposed(window)),
+    )
 }
 
 /// The gradient of a convolution's weight, from that of its result and from its input, as an op.
@@ -55,7 +62,7 @@ fn filter_grad<T: Float>(g: &Tensor<T>, x: &Tensor<T>, window: Window) -> Tensor
         move |weight, _, _, x| conv2d_forward(x, weight, None, &window),
         move |weight, _, g, _| conv2d_back0(g, weight, &window),
     );
-    record("filter_grad", [g, x], &kwargs(&window), out, back, Conv::FilterGrad(window))
+    record("filter_grad", [g, x], &kwargs(&window), out, back, by_rule(Conv::FilterGrad(window)))
 }
 
 /// The three ops. The gradient of each is one of the other two.

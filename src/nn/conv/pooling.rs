@@ -23,7 +23,7 @@ pub fn max_pool2d<T: Float>(
     let (out, winners) = maxima(x.array(), &window);
     let saved = winners.clone();
     let back = BackFuncs::unary(move |grad_out, _, x| max_pool2d_back(grad_out, x, &saved));
-    record("max_pool2d", [x], &kwargs(&window), out, back, Rerun(Winners(winners)))
+    record("max_pool2d", [x], &kwargs(&window), out, back, by_rerun(Winners(winners)))
 }
 
 /// Each window's maximum, and the pixel of its plane that won. A NaN beats every number.
@@ -86,7 +86,7 @@ pub fn avg_pool2d<T: Float>(
     let window = pooling_window("avg_pool2d", x.shape(), size, stride, padding);
     let out = means(x.array(), &window);
     let back = BackFuncs::unary(move |grad_out, _, _| avg_pool2d_back(grad_out, &window));
-    record("avg_pool2d", [x], &kwargs(&window), out, back, AvgPoolRule(window))
+    record("avg_pool2d", [x], &kwargs(&window), out, back, by_rule(AvgPoolRule(window)))
 }
 
 fn means<T: Float>(x: &Array<T>, window: &Window) -> Array<T> {

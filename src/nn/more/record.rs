@@ -11,7 +11,15 @@ pub fn record<'a, T: Float, Args: AsRef<[&'a Tensor<T>]>>(
     kwargs: Kwargs,
     out: Array<T>,
     back: BackFuncs<T, Args>,
-    rule: impl Rule<T>,
+    brought: Brought<T>,
 ) -> Tensor<T> {
-    wrap_forward_fn(func, args, kwargs, out, back.with_any_rule(rule))
+    wrap_forward_fn(func, args, kwargs, out, back.bringing(brought))
+}
+
+pub fn by_rule<T>(rule: impl Rule<T>) -> Brought<T> {
+    Brought::Rule(Box::new(rule))
+}
+
+pub fn by_rerun<T>(definition: impl Definition<T>) -> Brought<T> {
+    Brought::Definition(Box::new(definition))
 }

@@ -60,7 +60,7 @@ fn with_statistics<T: Float>(args: [&Tensor<T>; 3], eps: f64) -> (Tensor<T>, [Ar
             batch_norm_back([&planes(g), &planes(x), &mean, &spread, &weight.unsqueeze(1)]);
         [grad_x.reshape(x.shape()), grad_weight, grad_bias]
     });
-    let rule = Rerun(Norm { eps, by_channel: true });
+    let rule = by_rerun(Norm { eps, by_channel: true });
     (record("batch_norm", args, &[("eps", &eps)], out, back, rule), statistics)
 }
 

@@ -38,7 +38,7 @@ fn fused_lstm<T: Float>(args: [&Tensor<T>; 4], [out, cells, gates]: [Array<T>; 3
         let grad_weight = grad_x.flatten(0, 1).t().matmul(&before.flatten(0, 1));
         [grad_x, grad_h, grad_c, grad_weight]
     });
-    record("lstm", args, &[], out, back, Rerun(Steps))
+    record("lstm", args, &[], out, back, by_rerun(Steps))
 }
 
 struct Steps;

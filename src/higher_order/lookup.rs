@@ -31,6 +31,16 @@ pub enum Brought<T> {
     Definition(Box<dyn Definition<T>>),
 }
 
+/// `grad` is to pass through the op by this rule.
+pub fn by_rule<T>(rule: impl Rule<T>) -> Brought<T> {
+    Brought::Rule(Box::new(rule))
+}
+
+/// `grad` is to run this definition of the op, and pass through that.
+pub fn by_rerun<T>(definition: impl Definition<T>) -> Brought<T> {
+    Brought::Definition(Box::new(definition))
+}
+
 impl<T: Float, Args> BackFuncs<T, Args> {
     /// Lets [`grad`](crate::grad) pass through a custom op. `rule(grad_out, out, args, position)` computes what
     /// the backward function for `position` does, but with tensor ops.
@@ -55,7 +65,7 @@ impl<T: Float, Args> BackFuncs<T, Args> {
         self,
         rule: impl Fn(&Tensor<T>, &Tensor<T>, &[Tensor<T>], usize) -> Tensor<T> + Send + Sync + 'static,
     ) -> Self {
-        self.bringing(Brought::Rule(Box::new(rule)))
+        self.bringing(by_rule(rule))
     }
 
     pub(crate) fn bringing(mut self, brought: Brought<T>) -> Self {

@@ -11,7 +11,7 @@ mod product;
 mod rerun;
 mod rules;
 
-pub(crate) use lookup::{Brought, Rule, args_of, definition_of, op_of, rules};
+pub(crate) use lookup::{Brought, Rule, args_of, by_rerun, by_rule, definition_of, op_of, rules};
 pub(crate) use parts::take;
 pub(crate) use rerun::Definition;
 

@@ -91,8 +91,9 @@ struct Code {
 impl Code {
     /// Builds the code in which symbol `i` takes `lengths[i]` bits. Zero means unused.
     fn new(lengths: &[u8]) -> io::Result<Self> {
-        let of = |bits| (0..lengths.len() as u16).filter(move |&i| lengths[i as usize] == bits);
-        let symbols = Vec::from_iter((1..=MAX_BITS as u8).flat_map(of));
+        // Codes are given out to the shortest first, and within one length in the symbols' order.
+        let taking = |bits| (0..lengths.len() as u16).filter(move |&i| lengths[i as usize] == bits);
+        let symbols = Vec::from_iter((1..=MAX_BITS as u8).flat_map(taking));
 
         let (mut table, mut counts) = (Box::new([0; 1 << TABLE_BITS]), [0; MAX_BITS + 1]);
         let mut next = 0u32; // The next free code, padded with zeros to `MAX_BITS`.

@@ -19,6 +19,8 @@ const ROUNDS: usize = 6;
 /// The values that N takes in the commands below.
 const SMALL: usize = 48;
 const LARGE: usize = 256;
+/// For how many looks it is the small one.
+const SMALL_LOOKS: usize = 6;
 /// The constants that every round starts from.
 const ARRAYS: &str =
     "array one 0 1\narray zero 0 0\nexpand labels zero 1 N\nexpand row one 1 N\nexpand x one 2 N N";
@@ -136,8 +138,8 @@ fn growth(
     let mut last = first;
     for look in 0.. {
         // Small arrays clear a right engine quickly, and large ones convict a wrong one quickly.
-        let side = if look < 6 { SMALL } else { LARGE };
-        let setup = if look == 0 || look == 6 { setup } else { "" };
+        let side = if look < SMALL_LOOKS { SMALL } else { LARGE };
+        let setup = if look == 0 || look == SMALL_LOOKS { setup } else { "" };
         child.send(sized(&(setup.to_owned() + &round.repeat(ROUNDS)), side));
         for _ in 0..ROUNDS {
             let Event::Line(_) = child.next(learner.patience) else { return None };

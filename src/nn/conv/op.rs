@@ -44,14 +44,8 @@ pub fn convolve_transposed<T: Float>(
         move |grad_out, _, _, weight| conv2d_forward(grad_out, weight, None, &window),
         move |grad_out, _, x, _| conv2d_back1(x, grad_out, &window),
     );
-    record(
-        "conv_transpose2d",
-        [x, weight],
-        &kwargs(&window),
-        out,
-        back,
-        by_rule(Conv::Transposed(window)),
-    )
+    let rule = by_rule(Conv::Transposed(window));
+    record("conv_transpose2d", [x, weight], &kwargs(&window), out, back, rule)
 }
 
 /// The gradient of a convolution's weight, from that of its result and from its input, as an op.

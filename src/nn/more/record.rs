@@ -15,11 +15,3 @@ pub fn record<'a, T: Float, Args: AsRef<[&'a Tensor<T>]>>(
 ) -> Tensor<T> {
     wrap_forward_fn(func, args, kwargs, out, back.bringing(brought))
 }
-
-pub fn by_rule<T>(rule: impl Rule<T>) -> Brought<T> {
-    Brought::Rule(Box::new(rule))
-}
-
-pub fn by_rerun<T>(definition: impl Definition<T>) -> Brought<T> {
-    Brought::Definition(Box::new(definition))
-}

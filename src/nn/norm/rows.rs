@@ -12,14 +12,8 @@ use crate::ops::unbroadcast;
 pub fn layer_norm_rows<T: Float>(args: [&Tensor<T>; 3], eps: f64) -> Tensor<T> {
     let out = layer_norm_forward(args.map(Tensor::array), eps);
     let back = jointly(args, move |g, _, [x, weight, _]| layer_norm_back([g, x, weight], eps));
-    record(
-        "layer_norm",
-        args,
-        &[("eps", &eps)],
-        out,
-        back,
-        by_rerun(Norm { eps, by_channel: false }),
-    )
+    let rule = by_rerun(Norm { eps, by_channel: false });
+    record("layer_norm", args, &[("eps", &eps)], out, back, rule)
 }
 
 /// The same with no weight and no bias.

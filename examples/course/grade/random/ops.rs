@@ -256,8 +256,9 @@ pub static OPS: &[Op] = &[
     Op { name: "gradient", form: "= y x", fits: |args, _| args[0].ndim() == 0, ..ACTION },
 
     Op { name: "pattern", form: "=", kind: Kind::Source,
-        forward: "With j = i mod 1009, since i·i would overflow an int, take (j·j + SEED·(j + 1)) mod 1009, and that mod 17. \
-            Subtract 8 as a signed number, and only then divide by 8, as floats.",
+        forward: "With j = i mod 1009, since i·i would overflow an int, take \
+            (j·j + SEED·(j + 1)) mod 1009, and that mod 17. Subtract 8 as a signed number, and \
+            only then divide by 8, as floats.",
         ..ACTION },
     Op { name: "sqrt", fits: fits::positive, is_clear: fits::far_from_zero,
         backward: "The gradient is grad_out / (2·out).", ..LAYER },

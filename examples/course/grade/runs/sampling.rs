@@ -152,7 +152,7 @@ pub fn check(pairs: &[Vec<usize>], temperature: f64, slack: f64) -> Result<[f64;
              the softmax."
         } else if fits(chances(1.0 / temperature)) {
             "Those are the shares for logits that are multiplied by the temperature. Divide them."
-        } else if fits([due[0], due[1] - due[0], 1.0 - due[1]]) {
+        } else if fits(cut_at(due[0], due[1])) {
             "Those are the shares when each probability is compared with u by itself. Compare \
              their running total."
         } else if fits(cut_at(CHANCES[0] / temperature, (1.0 - CHANCES[2]) / temperature)) {

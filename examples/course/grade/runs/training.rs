@@ -116,7 +116,8 @@ pub const SAMPLES: &str = "The first few that are right, and then the first mist
 /// The advice for a loss that stays where it began.
 pub const NOT_FALLING: &str = "The loss has hardly fallen, so the model is not learning. See that \
     every parameter is a leaf that needs a gradient and is handed to Adam, that the gradients are \
-    zeroed before each step, that recording is on, and that the model is kept from one command to the next.";
+    zeroed before each step, that recording is on, and that the model is kept from one command to \
+    the next.";
 
 /// The advice for a loss that falls, but not far enough.
 pub const FALLING_SLOWLY: &str = "The loss falls, but not far enough. See that the gradients are \
